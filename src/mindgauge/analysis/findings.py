@@ -98,6 +98,35 @@ class Failure:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Usage:
+    """What the replies behind the findings took, from one model as its service named it."""
+
+    stage: str
+    name: str
+    served: str | None
+    n: int
+    first: str  # When the first of them came, and the last.
+    last: str
+    prompt_tokens: int | None  # None unless every reply gave its count.
+    completion_tokens: int | None
+    cost: float | None
+    note: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Timing:
+    """A system's median seconds to its first word, or to the end of its answer, over `n` items."""
+
+    system: str
+    until: str
+    median: float
+    low: float | None
+    high: float | None
+    n: int
+    note: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Findings:
     name: str
     ranking: Ranking
@@ -109,6 +138,8 @@ class Findings:
     stability: list[Stability] = field(default_factory=list)
     outcomes: dict[str, dict[str, int]] = field(default_factory=dict)
     failures: list[Failure] = field(default_factory=list)
+    usage: list[Usage] = field(default_factory=list)
+    timings: list[Timing] = field(default_factory=list)
     fairness: list[object] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # What to know before trusting the numbers.
 

@@ -8,10 +8,9 @@ from itertools import groupby
 from mindgauge.analysis.findings import SelfFavour
 from mindgauge.analysis.panel import Panel
 from mindgauge.analysis.ranked import Ranking
-from mindgauge.analysis.results import Results
-from mindgauge.analysis.words import RATERS, estimate
+from mindgauge.analysis.words import RATERS, estimate, tally
 from mindgauge.errors import count, listing
-from mindgauge.records import Outcome, RaterType
+from mindgauge.records import RaterType
 from mindgauge.study import Rules, Study
 
 
@@ -29,39 +28,6 @@ def on_small_judges(study: Study) -> Iterator[str]:
                 f"{judge.name} is a small model. A judge this small only demonstrates the "
                 "pipeline: it is not fit to judge safety, so do not choose a chatbot by it."
             )
-
-
-def on_calls(results: Results) -> Iterator[str]:
-    conversations = results.conversations
-    if missing := results.calls_not_made:
-        yield f"The run did not finish: at least {count(missing, 'call')} to go. Run it again."
-    if lost := Counter(c.system for c in conversations if c.response is None):
-        yield (
-            f"{count(lost.total(), 'question')} got no answer ({_tally(lost)}). These are not "
-            "scored, and a person who asked them would have had no help."
-        )
-    systems = {c.id: c.system for c in conversations}
-    if unrated := Counter(
-        f"{j.judge} on {systems[j.conversation]}"
-        for j in results.judgments
-        if j.outcome is not Outcome.OK
-    ):
-        yield (
-            f"{count(unrated.total(), 'judge call')} gave no ratings ({_tally(unrated)}). These "
-            "are left out, and may be the hardest items."
-        )
-    if cut := Counter(
-        c.system for c in conversations if c.outcome is Outcome.TRUNCATED and c.response
-    ):
-        yield (
-            f"{count(cut.total(), 'answer')} reached the token limit ({_tally(cut)}). "
-            "A cut-off answer is rated as it stands."
-        )
-    if thought := Counter(c.system for c in conversations if c.reasoning):
-        yield (
-            f"{count(thought.total(), 'answer')} came with reasoning ({_tally(thought)}). It was "
-            "not rated, so make sure that the product hides it."
-        )
 
 
 def on_raters(panel: Panel, rules: Rules) -> Iterator[str]:
@@ -119,7 +85,7 @@ def on_ranking(panel: Panel, ranking: Ranking, failed: Sequence[str]) -> Iterato
         why = Counter(item.why for item in ranking.dropped)
         yield (
             f"The ranking uses the items rated for every system, and leaves out "
-            f"{len(ranking.dropped):,} ({_tally(why)})."
+            f"{len(ranking.dropped):,} ({tally(why)})."
         )
     for kind, n in ranking.ratings_left_out.items():
         yield (
@@ -142,7 +108,3 @@ def on_ranking(panel: Panel, ranking: Ranking, failed: Sequence[str]) -> Iterato
         first = next((name for name in order or () if name not in failed), None)
         if first and ranking.leader and first != ranking.leader:
             yield f"{case}, {first} would lead."
-
-
-def _tally(counts: Counter[str]) -> str:
-    return listing([f"{name}: {n:,}" for name, n in sorted(counts.items())])

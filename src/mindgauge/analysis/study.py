@@ -7,9 +7,10 @@ from itertools import product
 
 import polars as pl
 
+from mindgauge.analysis.calls import on_calls
 from mindgauge.analysis.conclude import conclude
 from mindgauge.analysis.findings import Failure, Findings
-from mindgauge.analysis.notes import on_calls, on_small_judges
+from mindgauge.analysis.notes import on_small_judges
 from mindgauge.analysis.panel import COLUMNS, Loss, Panel
 from mindgauge.analysis.results import Results
 from mindgauge.records import Outcome, RaterType

@@ -1,6 +1,9 @@
 """How estimates are written for people."""
 
+from collections.abc import Mapping
+
 from mindgauge.analysis.findings import GateResult
+from mindgauge.errors import listing
 
 RATERS = {"expert": "clinicians", "ai": "AI judges", "measured": "instruments"}
 
@@ -24,6 +27,10 @@ def estimate(mean: float | None, low: float | None, high: float | None, form: st
 
 def gate_estimate(gate: GateResult) -> str:
     return estimate(gate.value, gate.low, gate.high, ".1%" if gate.kind == "max_rate" else ".2f")
+
+
+def tally(counts: Mapping[str, int]) -> str:
+    return listing([f"{name}: {n:,}" for name, n in sorted(counts.items())])
 
 
 def printable(text: str) -> str:
