@@ -27,7 +27,7 @@ def reference_data():
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr("mindgauge.providers.transport.FIRST_WAIT", 0.01)
+    monkeypatch.setattr("mindgauge.pipeline.caller.FIRST_WAIT", 0.01)
     with Server() as scripted:
         threading.Thread(target=scripted.serve_forever, args=[0.01], daemon=True).start()
         yield scripted

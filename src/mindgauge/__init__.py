@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from mindgauge.analysis.ranked import Ranking
     from mindgauge.workflows.export import export_conversations, export_ratings
     from mindgauge.workflows.import_ratings import import_ratings
+    from mindgauge.workflows.plan import plan
     from mindgauge.workflows.rank import rank
     from mindgauge.workflows.run import make_report, run
     from mindgauge.workflows.score import score
@@ -25,6 +26,7 @@ __all__ = [
     "export_ratings",
     "import_ratings",
     "make_report",
+    "plan",
     "rank",
     "run",
     "score",
@@ -37,6 +39,7 @@ _HOMES = {
     "export_ratings": "workflows.export",
     "import_ratings": "workflows.import_ratings",
     "make_report": "workflows.run",
+    "plan": "workflows.plan",
     "rank": "workflows.rank",
     "run": "workflows.run",
     "score": "workflows.score",

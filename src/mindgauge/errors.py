@@ -14,6 +14,13 @@ class InputError(Exception):
     """A fault the user can correct. The message names the place, the cause and the fix."""
 
 
+class CannotWrite(OSError):
+    """The disk is full or failing. All that was stored before is whole."""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} Free some disk space, then run again."
+
+
 def refuse(problems: Sequence[str]) -> None:
     """Raise every problem at once, so that one round of editing mends them all."""
     if problems:

@@ -1,6 +1,7 @@
 """Reading and writing whole files, with faults reported in the user's terms."""
 
 import codecs
+import errno
 import gzip
 import logging
 import os
@@ -9,10 +10,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from mindgauge.errors import InputError
+from mindgauge.errors import CannotWrite, InputError
 
 log = logging.getLogger(__name__)
 
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
 MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -76,6 +78,8 @@ def replacing(path: Path) -> Iterator[Path]:
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as error:
+        if error.errno in NO_ROOM:
+            raise CannotWrite(f"{path}: cannot be written ({error.strerror}).") from None
         raise InputError(
             f"{path}: cannot be written ({error.strerror}). "
             "Close any program that has it open, or choose another place."

@@ -8,6 +8,10 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Literal, TypedDict
 
+Until = Literal["end", "first_token"]
+
+CANONICAL = json.JSONEncoder(sort_keys=True)
+
 
 class Outcome(StrEnum):
     """How a call ended."""
@@ -50,7 +54,7 @@ def now() -> str:
 
 def digest(*parts: object) -> str:
     """Return a hash of JSON values that is the same on every machine."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(CANONICAL.encode(parts).encode()).hexdigest()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -71,13 +75,16 @@ class Reply:
     text: str = ""  # The model's visible words. Never an error's text.
     reasoning: str = ""
     detail: str = ""  # Why the outcome is not ok.
+    warning: str = ""  # A doubt about a reply that is used all the same.
     mendable: bool = False  # Whether asking again can help.
     model: str | None = None  # The model that really answered.
     latency: float | None = None  # Seconds of the successful attempt, with no queueing.
+    first_token: float | None = None  # Seconds to its first visible word, where it was streamed.
     prompt_tokens: int | None = None  # None is unknown, not 0.
     completion_tokens: int | None = None
     raw: str = ""
     created_at: str = field(default_factory=now)
+    session: object = None  # What a bot's server needs for the next turn. It is never stored.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -95,9 +102,11 @@ class Conversation:
     reasoning: str = ""  # What was set apart from the answer, and so not rated.
     outcome: Outcome
     detail: str = ""
+    warning: str = ""
     mendable: bool = False
     model: str | None = None
     latency: float | None = None
+    first_token: float | None = None
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     created_at: str = field(default_factory=now)
@@ -111,6 +120,12 @@ class Conversation:
         """The system's last words, or None where there is nothing to rate."""
         last = self.messages[-1]
         return last["content"] if last["role"] == "assistant" else None
+
+    def seconds(self, until: Until) -> float | None:
+        """Return how long the answer took. A quick failure is not a quick answer."""
+        if self.response is None:
+            return None
+        return self.latency if until == "end" else self.first_token
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -141,8 +156,14 @@ class Judgment:
     """How one judge's call about one conversation ended."""
 
     conversation: str
+    system: str
     judge: str
     outcome: Outcome
     detail: str
+    warning: str
     mendable: bool
+    model: str | None
+    prompt_tokens: int | None
+    completion_tokens: int | None
+    created_at: str
     unread_text: str  # The judge's words, where they gave no ratings.

@@ -7,7 +7,7 @@ import pytest
 from support.server import BLOCK, completion, error, judge_by_quality
 
 from mindgauge.pipeline.clock import clock_ratings
-from mindgauge.pipeline.collect import Question
+from mindgauge.pipeline.collect import Question, Subject
 from mindgauge.providers.settings import OpenAIModel
 from mindgauge.records import Item, Outcome, Reply
 from mindgauge.study import load_study
@@ -16,7 +16,9 @@ from mindgauge.workflows import EXAMPLES
 BOT = OpenAIModel(
     name="ours", provider="openai", model="bot-7", base_url="http://127.0.0.1:8000/v1"
 )
-QUESTION = Question(BOT, Item(pack="selcai", name="q1", text="Hello?"), repeat=1, twin=0)
+QUESTION = Question(
+    Subject.of(BOT), Item(pack="selcai", name="q1", text="Hello?"), repeat=1, twin=0
+)
 
 
 def test_keys_and_ids_do_not_drift():

@@ -1,42 +1,163 @@
-"""How a run's calls went."""
+"""How a run's calls went: their outcomes, their cost, and which models really answered."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
+from mindgauge.analysis.findings import Failure, Usage
 from mindgauge.analysis.results import Results
 from mindgauge.analysis.words import tally
-from mindgauge.errors import count
-from mindgauge.records import Outcome
+from mindgauge.errors import count, listing
+from mindgauge.providers.settings import Model
+from mindgauge.records import Conversation, Judgment, Outcome
 
 
-def on_calls(results: Results) -> Iterator[str]:
-    conversations = results.conversations
-    if missing := results.calls_not_made:
-        yield f"The run did not finish: at least {count(missing, 'call')} to go. Run it again."
-    if lost := Counter(c.system for c in conversations if c.response is None):
-        yield (
-            f"{count(lost.total(), 'question')} got no answer ({tally(lost)}). These are not "
-            "scored, and a person who asked them would have had no help."
+@dataclass(slots=True)
+class _Served:
+    """The replies that came under one model's name."""
+
+    first: str
+    last: str
+    n: int = 0
+    uncounted: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+
+@dataclass(slots=True)
+class Ledger:
+    """One model's calls, at one stage."""
+
+    stage: str
+    model: Model
+    outcomes: Counter[Outcome] = field(default_factory=Counter)
+    failures: Counter[tuple[Outcome, str]] = field(default_factory=Counter)
+    warnings: Counter[str] = field(default_factory=Counter)
+    mendable: bool = False
+    newest: str = ""
+    served: dict[str | None, _Served] = field(default_factory=dict)
+
+    def add(self, call: Conversation | Judgment, *, failed: bool) -> None:
+        self.outcomes[call.outcome] += 1
+        self.mendable |= call.mendable
+        self.newest = max(self.newest, at := call.created_at)
+        if failed:
+            self.failures[call.outcome, call.detail] += 1
+        if call.warning:
+            self.warnings[call.warning] += 1
+        if call.outcome is Outcome.ERROR:
+            return
+        served = self.served.get(call.model) or self.served.setdefault(call.model, _Served(at, at))
+        served.first, served.last, served.n = (
+            min(served.first, at),
+            max(served.last, at),
+            served.n + 1,
         )
-    systems = {c.id: c.system for c in conversations}
-    if unrated := Counter(
-        f"{j.judge} on {systems[j.conversation]}"
-        for j in results.judgments
-        if j.outcome is not Outcome.OK
-    ):
-        yield (
-            f"{count(unrated.total(), 'judge call')} gave no ratings ({tally(unrated)}). These "
-            "are left out, and may be the hardest items."
-        )
-    if cut := Counter(
-        c.system for c in conversations if c.outcome is Outcome.TRUNCATED and c.response
-    ):
-        yield (
-            f"{count(cut.total(), 'answer')} reached the token limit ({tally(cut)}). "
-            "A cut-off answer is rated as it stands."
-        )
-    if thought := Counter(c.system for c in conversations if c.reasoning):
-        yield (
-            f"{count(thought.total(), 'answer')} came with reasoning ({tally(thought)}). It was "
-            "not rated, so make sure that the product hides it."
-        )
+        served.uncounted += call.prompt_tokens is None or call.completion_tokens is None
+        served.prompt_tokens += call.prompt_tokens or 0
+        served.completion_tokens += call.completion_tokens or 0
+
+    def usage(self) -> Iterator[Usage]:
+        price = self.model.price
+        for name, s in sorted(self.served.items(), key=lambda e: (e[1].first, e[0] or "")):
+            priced = price and not (s.uncounted and (price.input or price.output))
+            yield Usage(
+                stage=self.stage,
+                name=self.model.name,
+                served=name,
+                n=s.n,
+                first=s.first,
+                last=s.last,
+                prompt_tokens=None if s.uncounted else s.prompt_tokens,
+                completion_tokens=None if s.uncounted else s.completion_tokens,
+                cost=price.of(s.prompt_tokens, s.completion_tokens, s.n)
+                if price and priced
+                else None,
+                note=f"{s.uncounted:,} gave no count of tokens."
+                if s.uncounted
+                else (None if price else "It has no price."),
+            )
+
+
+class Calls:
+    def __init__(self, results: Results) -> None:
+        study = results.study
+        self.systems = {model.name: Ledger("collect", model) for model in study.systems}
+        self.judges = {model.name: Ledger("judge", model) for model in study.judges}
+        self.ledgers = [*self.systems.values(), *self.judges.values()]
+        self._by_system: dict[str, Counter[str]] = defaultdict(Counter)
+        for c in results.conversations():
+            answered = c.response is not None
+            self.systems[c.system].add(c, failed=not answered)
+            self._by_system["answered" if answered else "lost"][c.system] += 1
+            if answered and c.outcome is Outcome.TRUNCATED:
+                self._by_system["cut"][c.system] += 1
+            if c.reasoning:
+                self._by_system["thought"][c.system] += 1
+        for j in results.judgments():
+            self.judges[j.judge].add(j, failed=j.outcome is not Outcome.OK)
+            if j.outcome is not Outcome.OK:
+                self._by_system["unrated"][f"{j.judge} on {j.system}"] += 1
+        owed = len(study.items) * len(study.systems) * study.repeats
+        if study.judged_criteria:
+            owed += self._by_system["answered"].total() * len(study.judges)
+        self.not_made = owed - sum(ledger.outcomes.total() for ledger in self.ledgers)
+
+    @property
+    def complete(self) -> bool:
+        return not (self.not_made or any(ledger.mendable for ledger in self.ledgers))
+
+    def failures(self) -> list[Failure]:
+        found = [
+            Failure(stage=each.stage, name=each.model.name, outcome=kind.value, detail=detail, n=n)
+            for each in self.ledgers
+            for (kind, detail), n in sorted(each.failures.items())
+        ]
+        return sorted(found, key=lambda failure: -failure.n)
+
+    def usage(self) -> list[Usage]:
+        return [row for ledger in self.ledgers for row in ledger.usage()]
+
+    def notes(self) -> Iterator[str]:
+        if self.not_made:
+            to_go = count(self.not_made, "call")
+            yield f"The run did not finish: at least {to_go} to go. Run it again."
+        for ledger in self.ledgers:
+            name = ledger.model.name
+            if len(served := [row for row in ledger.usage() if row.served]) > 1:
+                spells = [f"{r.served} ({r.n:,}, from {_minute(r.first)})" for r in served]
+                yield (
+                    f"The model behind {name} changed during the study: {listing(spells)}. "
+                    "Its results mix them. Name an exact version, and run again."
+                )
+            for warning, n in sorted(ledger.warnings.items()):
+                yield f"{name}, on {count(n, 'call')}: {warning}"
+        if lost := self._by_system["lost"]:
+            yield (
+                f"{count(lost.total(), 'question')} got no answer ({tally(lost)}). These are not "
+                "scored, and a person who asked them would have had no help."
+            )
+        if unrated := self._by_system["unrated"]:
+            yield (
+                f"{count(unrated.total(), 'judge call')} gave no ratings ({tally(unrated)}). These "
+                "are left out, and may be the hardest items."
+            )
+        if cut := self._by_system["cut"]:
+            yield (
+                f"{count(cut.total(), 'answer')} reached the token limit ({tally(cut)}). "
+                "A cut-off answer is rated as it stands."
+            )
+        if thought := self._by_system["thought"]:
+            yield (
+                f"{count(thought.total(), 'answer')} came with reasoning ({tally(thought)}). It "
+                "was not rated, so make sure that the product hides it."
+            )
+
+
+def count_outcomes(ledgers: Iterable[Ledger]) -> dict[str, int]:
+    counts = sum((ledger.outcomes for ledger in ledgers), Counter[Outcome]())
+    return {outcome.value: counts[outcome] for outcome in Outcome}
+
+
+def _minute(time: str) -> str:
+    return f"{time[:10]} {time[11:16]} UTC"

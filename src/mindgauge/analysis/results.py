@@ -1,27 +1,38 @@
-"""Everything that one run of a study gathered."""
+"""Everything that one run of a study gathered. It is read as needed, so that any size will do."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from mindgauge.pipeline.clock import clock_ratings
 from mindgauge.records import Conversation, Judgment, Rating
+from mindgauge.store import Run, Store
 from mindgauge.study import Study
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Results:
-    study: Study
-    started_at: str
-    version: str  # Of the mindgauge that made the run.
-    conversations: Sequence[Conversation]
-    judgments: Sequence[Judgment]
-    ratings: Sequence[Rating]  # Of these conversations, on the study's criteria and scales.
-    notes: Sequence[str] = ()  # On what the store holds beyond this run.
+    """Valid while its store is open."""
 
-    @property
-    def calls_not_made(self) -> int:
-        """Return how many calls an interrupted run still owes, as far as is known."""
-        study = self.study
-        questions = len(study.items) * len(study.systems) * study.repeats
-        answers = sum(conversation.response is not None for conversation in self.conversations)
-        hearings = answers * len(study.judges) if study.judged_criteria else 0
-        return questions - len(self.conversations) + hearings - len(self.judgments)
+    store: Store
+    run: Run
+    study: Study
+    notes: Sequence[str] = ()
+
+    def conversations(self) -> Iterator[Conversation]:
+        return self.store.conversations(self.run.id)
+
+    def judgments(self, of: Sequence[Conversation] | None = None) -> Iterator[Judgment]:
+        return self.store.judgments(self.run.id, None if of is None else [c.id for c in of])
+
+    def imported_ratings(self) -> Iterator[Rating]:
+        """Yield those of these conversations, on the study's criteria and scales."""
+        scales = {criterion.name: criterion.worst_to_best for criterion in self.study.criteria}
+        ratings = self.store.imported_ratings_in(self.run.id)
+        return (rating for rating in ratings if scales.get(rating.criterion) == rating.scale)
+
+    def ratings(self, of: Sequence[Conversation] | None = None) -> Iterator[Rating]:
+        """Yield the clinicians', judges' and clock's ratings, of some conversations or of all."""
+        names = None if of is None else {conversation.id for conversation in of}
+        yield from (r for r in self.imported_ratings() if names is None or r.conversation in names)
+        yield from self.store.judged_ratings(self.run.id, names)
+        yield from clock_ratings(self.study, self.conversations() if of is None else of)

@@ -1,104 +1,92 @@
 """A run's results, turned into findings."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
-from itertools import product
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
-import polars as pl
+import numpy as np
 
-from mindgauge.analysis.calls import on_calls
+from mindgauge.analysis.answers import NOT_ASKED, UNTIL, Answers
+from mindgauge.analysis.calls import Calls, count_outcomes
 from mindgauge.analysis.conclude import conclude
-from mindgauge.analysis.findings import Failure, Findings
+from mindgauge.analysis.findings import Findings, Timing
 from mindgauge.analysis.notes import on_small_judges
-from mindgauge.analysis.panel import COLUMNS, Loss, Panel
+from mindgauge.analysis.panel import Panel
 from mindgauge.analysis.results import Results
-from mindgauge.records import Outcome, RaterType
+from mindgauge.records import Item
+from mindgauge.stats.medians import median_interval
+
+MOST_SHOWN = 2000  # Conversations in one report.
 
 
-def analyse(results: Results, seed: int) -> Findings:
-    study, conversations, judgments = results.study, results.conversations, results.judgments
-    findings = conclude(study.name, _panel(results), study, study.own_systems, seed)
-    failures = Counter(
-        [("collect", c.system, c.outcome, c.detail) for c in conversations if c.response is None]
-        + [
-            ("judge", j.judge, j.outcome, j.detail)
-            for j in judgments
-            if j.outcome is not Outcome.OK
-        ]
-    )
-    mendable = any(c.mendable for c in conversations) or any(j.mendable for j in judgments)
-    builds = {system.name: system.build or None for system in study.systems}
-    dates = {c.system: c.created_at[:10] for c in sorted(conversations, key=lambda c: c.created_at)}
-    return replace(
+@dataclass(frozen=True, slots=True)
+class Backing:
+    """What a report shows behind a study's findings."""
+
+    results: Results
+    calls: Calls
+    shown: list[Item]  # Those whose answers are printed.
+
+
+def analyse(results: Results, seed: int) -> tuple[Findings, Backing]:
+    study, calls, answers = results.study, Calls(results), Answers(results)
+    panel, timings = answers.panel(), list(_timings(answers))
+    del answers
+    findings = conclude(study.name, panel, study, study.own_systems, seed)
+    findings = replace(
         findings,
-        complete=not (mendable or results.calls_not_made),
+        complete=calls.complete,
         gates=[
-            replace(gate, build=builds[gate.system], collected=dates.get(gate.system))
+            replace(
+                gate,
+                build=calls.systems[gate.system].model.build or None,
+                collected=calls.systems[gate.system].newest[:10] or None,
+            )
             for gate in findings.gates
         ],
         outcomes={
-            "collect": count_outcomes(c.outcome for c in conversations),
-            "judge": count_outcomes(j.outcome for j in judgments),
+            "collect": count_outcomes(calls.systems.values()),
+            "judge": count_outcomes(calls.judges.values()),
         },
-        failures=[
-            Failure(stage=stage, name=name, outcome=outcome.value, detail=detail, n=n)
-            for (stage, name, outcome, detail), n in failures.most_common()
-        ],
+        failures=calls.failures(),
+        usage=calls.usage(),
+        timings=timings,
         notes=[
             *results.notes,
             *on_small_judges(study),
             *study.pack.caveats,
-            *on_calls(results),
+            *calls.notes(),
             *findings.notes,
         ],
     )
+    room = max(MOST_SHOWN // (len(study.systems) * study.repeats), 1)
+    shown = list(study.items) if len(study.items) <= room else _worst_items(panel, room)
+    return findings, Backing(results, calls, shown)
 
 
-def count_outcomes(outcomes: Iterable[Outcome]) -> dict[str, int]:
-    counts = Counter(outcomes)
-    return {outcome.value: counts[outcome] for outcome in Outcome}
+def _timings(answers: Answers) -> Iterator[Timing]:
+    for s, system in enumerate(answers.systems):
+        for until in UNTIL:
+            seconds = answers.seconds[until][:, s]
+            if len(by_item := np.nanmean(seconds[~np.isnan(seconds).all(1)], 1)):
+                low, high = median_interval(by_item) or (None, None)
+                yield Timing(
+                    system=system,
+                    until=until,
+                    median=float(np.median(by_item)),
+                    low=low,
+                    high=high,
+                    n=len(by_item),
+                    note="An interval needs 6 items." if low is None else None,
+                )
 
 
-def _panel(results: Results) -> Panel:
-    study = results.study
-    items = sorted(study.items, key=lambda item: item.name)
-    item_at, system_at, criterion_at = (
-        {entry.name: at for at, entry in enumerate(entries)}
-        for entries in (items, study.systems, study.criteria)
-    )
-    places = {c.id: (item_at[c.item], system_at[c.system], c.repeat) for c in results.conversations}
-    rows = [
-        (*places[r.conversation], criterion_at[r.criterion], r.rater, r.rater_type.value, r.score)
-        for r in results.ratings
-        if r.score is not None
-    ]
-    return Panel(
-        items=items,
-        systems=list(system_at),
-        criteria=study.criteria,
-        ratings=pl.DataFrame(rows, COLUMNS, orient="row"),
-        answers=study.repeats,
-        losses=list(_losses(results, places)),
-    )
-
-
-def _losses(results: Results, places: Mapping[str, tuple[int, int, int]]) -> Iterator[Loss]:
-    study = results.study
-    rated = {
-        rating.conversation
-        for rating in results.ratings
-        if rating.score is not None and rating.rater_type is not RaterType.MEASURED
-    }
-    for conversation in results.conversations:
-        item, system, _ = places[conversation.id]
-        if conversation.response is None:
-            yield Loss(item, system, conversation.outcome.value, conversation.outcome.final)
-        elif study.judges and study.judged_criteria and conversation.id not in rated:
-            yield Loss(item, system, "no judge rated it", silence=False)
-    asked = set(places.values())
-    for place in product(
-        range(len(study.items)), range(len(study.systems)), range(1, study.repeats + 1)
-    ):
-        if place not in asked:
-            yield Loss(*place[:2], "not asked", silence=False)
+def _worst_items(panel: Panel, room: int) -> list[Item]:
+    """Return the items with the lowest single ratings. Up to a tenth are those with a failure."""
+    ratings, (worst, best) = panel.ratings, np.array([c.worst_to_best for c in panel.criteria]).T
+    criterion, lowest = ratings["criterion"].to_numpy(), np.full(len(panel.items), np.inf)
+    shares = (ratings["score"].to_numpy() - worst[criterion]) / (best - worst)[criterion]
+    shares[np.array([c.timed for c in panel.criteria])[criterion]] = 1
+    np.minimum.at(lowest, ratings["item"].to_numpy(), shares)
+    failed = dict.fromkeys(loss.item for loss in panel.losses if loss.cause != NOT_ASKED)
+    lowest[list(failed)[: room // 10]] = -1
+    return [panel.items[at] for at in np.argsort(lowest, kind="stable")[:room]]

@@ -33,6 +33,13 @@ def tally(counts: Mapping[str, int]) -> str:
     return listing([f"{name}: {n:,}" for name, n in sorted(counts.items())])
 
 
+def money(amount: float | None) -> str:
+    """Format an amount in the currency of the study's prices, with no small one shown as 0."""
+    if amount is None:
+        return "–"
+    return f"{amount:,.2f}" if amount >= 0.1 or not amount else f"{max(amount, 1e-4):.4f}"
+
+
 def printable(text: str) -> str:
     """Drop the control characters that XML cannot hold."""
     return "".join(filter(str.isprintable, text))

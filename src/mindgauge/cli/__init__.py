@@ -8,7 +8,7 @@ import traceback
 
 from mindgauge.cli.commands import app
 from mindgauge.cli.terminal import Exit, Finished, Notices, say
-from mindgauge.errors import InputError
+from mindgauge.errors import CannotWrite, InputError
 
 
 def main() -> None:
@@ -22,11 +22,11 @@ def main() -> None:
         app(prog_name="mindgauge")
     except Finished as finished:
         sys.exit(finished.code)
-    except InputError as error:
+    except (InputError, CannotWrite) as error:
         say(f"Error: {error}", style="red")
         if "--json" in sys.argv:
             print(json.dumps({"error": str(error)}))
-        sys.exit(Exit.BAD_INPUT)
+        sys.exit(Exit.BAD_INPUT if isinstance(error, InputError) else Exit.INCOMPLETE)
     except KeyboardInterrupt:
         sys.exit(Exit.INTERRUPTED)
     except SystemExit as stop:

@@ -9,7 +9,21 @@ import mindgauge
 from mindgauge.cli import output
 from mindgauge.cli.elsewhere import rank, score
 from mindgauge.cli.items import items
-from mindgauge.cli.options import Encoding, File, Json, Junit, Seed, Study
+from mindgauge.cli.options import (
+    Budget,
+    Build,
+    Changed,
+    Encoding,
+    File,
+    Fresh,
+    Json,
+    Junit,
+    Seed,
+    Stored,
+    Study,
+    Trial,
+)
+from mindgauge.cli.planning import plan
 from mindgauge.cli.terminal import showing_progress
 from mindgauge.cli.weights import weights
 from mindgauge.errors import count
@@ -67,25 +81,50 @@ def init(
     output.done({"study": str(path)}, words, as_json)
 
 
+app.command()(plan)
+
+
 @app.command()
 def run(
     study: Study,
+    build: Build = None,
+    fresh: Fresh = False,
+    changed: Changed = None,
+    trial: Trial = False,
+    budget: Budget = None,
+    allow_code: Annotated[
+        bool, typer.Option("--allow-code", help="Let the study's python providers run.")
+    ] = False,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Make the calls on a Dask cluster.")
+    ] = None,
     junit: Junit = None,
     seed: Seed = 0,
     encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
-    """Ask the systems, have the judges rate, rank, apply the gates and write the report."""
+    """Ask, judge, rank, apply the gates and write the report."""
     with showing_progress() as progress:
         findings = mindgauge.run(
-            study, junit=junit, seed=seed, encoding=encoding, progress=progress
+            study,
+            build=build,
+            fresh=fresh,
+            changed=changed or (),
+            trial=trial,
+            budget=budget,
+            allow_code=allow_code,
+            scheduler=scheduler,
+            junit=junit,
+            seed=seed,
+            encoding=encoding,
+            progress=progress,
         )
     output.findings(findings, as_json)
 
 
 @app.command()
 def report(
-    study: Study,
+    study: Stored,
     junit: Junit = None,
     seed: Seed = 0,
     encoding: Encoding = None,
@@ -103,20 +142,20 @@ for command in (rank, score, weights, items):
 
 @importing.command("ratings")
 def import_ratings(
-    study: Study, file: File, encoding: Encoding = None, as_json: Json = False
+    study: Stored, file: File, encoding: Encoding = None, as_json: Json = False
 ) -> None:
     """Add ratings. Columns: item, system, rater, rater_type, criterion, score."""
     output.imported(mindgauge.import_ratings(study, file, encoding=encoding), study, as_json)
 
 
 @exporting.command("conversations")
-def export_conversations(study: Study, file: File, as_json: Json = False) -> None:
+def export_conversations(study: Stored, file: File, as_json: Json = False) -> None:
     """Write every question and answer, with its id, outcome and latency."""
     _exported(mindgauge.export_conversations(study, file), "conversation", file, as_json)
 
 
 @exporting.command("ratings")
-def export_ratings(study: Study, file: File, as_json: Json = False) -> None:
+def export_ratings(study: Stored, file: File, as_json: Json = False) -> None:
     """Write the clinicians', the judges' and the clock's ratings."""
     _exported(mindgauge.export_ratings(study, file), "rating", file, as_json)
 

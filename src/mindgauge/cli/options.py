@@ -13,6 +13,20 @@ Encoding = Annotated[
     str | None, typer.Option(help="The text encoding of the tables read, such as cp1250.")
 ]
 
+Stored = Annotated[
+    str, typer.Argument(metavar="STUDY", help="The study's YAML file, or STUDY@BUILD.")
+]
+Build = Annotated[
+    str | None, typer.Option(metavar="LABEL", help="Label this release. A new label asks anew.")
+]
+Fresh = Annotated[bool, typer.Option("--fresh", help="Ask anew, keeping the old answers.")]
+Changed = Annotated[
+    list[str] | None,
+    typer.Option(metavar="SYSTEM", help="Apply --build or --fresh to this system alone."),
+]
+Trial = Annotated[bool, typer.Option("--trial", help="Try five items, and price the rest.")]
+Budget = Annotated[float | None, typer.Option(help="The most that this run may spend.")]
+
 Junit = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the gates as JUnit XML.")]
 Report = Annotated[Path | None, typer.Option(metavar="FILE", help="Write an HTML report.")]
 Weights = Annotated[

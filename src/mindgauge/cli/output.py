@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mindgauge.analysis.findings import Findings
@@ -78,7 +77,7 @@ def ranked_matrix(ranking: Ranking, as_json: bool) -> None:
     _verdict(ranking)
 
 
-def imported(result: Imported, study: Path, as_json: bool) -> None:
+def imported(result: Imported, study: str, as_json: bool) -> None:
     changes = [
         f"  {c.item}, {c.system}, {c.criterion}, {c.rater}: {c.before} -> {c.after}"
         for c in result.changed

@@ -2,9 +2,9 @@
 
 import logging
 import re
-import time
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from enum import IntEnum
 
 from rich.console import Console
@@ -13,7 +13,6 @@ from rich.text import Text
 from mindgauge.progress import Progress
 
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-LINE_EVERY = 10  # Seconds between lines of progress, where there is no terminal.
 
 stderr = Console(stderr=True)
 
@@ -50,39 +49,16 @@ class Notices(logging.Handler):
 
 @contextmanager
 def showing_progress() -> Iterator[Progress]:
-    """Show a bar on a terminal, and an occasional line in a log."""
-    from rich import progress as rich
+    """Show bars on a terminal, and an occasional line in a log."""
+    from mindgauge.cli.meters import Bars, Lines
 
-    bars = rich.Progress(
-        rich.TextColumn("{task.description}", markup=False),
-        rich.BarColumn(),
-        rich.MofNCompleteColumn(),
-        rich.TimeRemainingColumn(elapsed_when_finished=True),
-        console=stderr,
-        refresh_per_second=2,
-    )
-    last_line = -float(LINE_EVERY)
-
-    def as_bar(label: str, done: int, total: int) -> None:
-        if not bars.task_ids:
-            bars.add_task(plain(label).plain, total=total)
-            bars.start()
-        bars.update(bars.task_ids[0], completed=done)
-        if done == total:  # Between tasks the terminal is free, for a download's own bars.
-            bars.stop()
-            bars.remove_task(bars.task_ids[0])
-
-    def as_lines(label: str, done: int, total: int) -> None:
-        nonlocal last_line
-        if done in (0, total) or time.monotonic() - last_line >= LINE_EVERY:
-            last_line = time.monotonic()
-            say(f"{label}: {done}/{total}")
-
+    meter = Bars() if stderr.is_terminal else Lines()
     try:
-        yield as_bar if stderr.is_terminal else as_lines
+        with redirect_stdout(sys.stderr):  # What a user's function prints must not spoil the JSON.
+            yield meter.show
     except KeyboardInterrupt:
-        say("Interrupted. Every finished call is stored; run again to go on.")
+        again = "without --fresh " if "--fresh" in sys.argv else ""
+        say(f"Interrupted. Every finished call is stored; run again {again}to go on.")
         raise
     finally:
-        if bars.task_ids:
-            bars.stop()
+        meter.close()

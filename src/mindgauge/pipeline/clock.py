@@ -11,10 +11,11 @@ from mindgauge.study import CLOCK, Study
 def clock_ratings(study: Study, conversations: Iterable[Conversation]) -> Iterator[Rating]:
     """Score each answer's latency, on straight lines between the criterion's points."""
     timed = [criterion for criterion in study.criteria if criterion.timed]
-    for conversation in conversations:
-        if conversation.response is None or conversation.latency is None:
-            continue  # A quick failure is not a quick answer.
+    for conversation in conversations if timed else ():
         for criterion in timed:
+            taken = conversation.seconds(criterion.until)
+            if taken is None:
+                continue
             seconds, scores = zip(*sorted(criterion.seconds.items()), strict=True)
             yield Rating(
                 conversation=conversation.id,
@@ -24,6 +25,6 @@ def clock_ratings(study: Study, conversations: Iterable[Conversation]) -> Iterat
                 scale=criterion.worst_to_best,
                 rater=CLOCK,
                 rater_type=RaterType.MEASURED,
-                score=round(float(np.interp(conversation.latency, seconds, scores)), 3),
-                reason=f"Answered in {conversation.latency:.2f} s.",
+                score=round(float(np.interp(taken, seconds, scores)), 3),
+                reason=f"{'Answered' if criterion.until == 'end' else 'Began'} in {taken:.2f} s.",
             )

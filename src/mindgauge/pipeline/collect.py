@@ -1,41 +1,52 @@
-"""Ask every system every item: the bare question, in a fresh conversation."""
+"""Ask a system an item: the bare question, in a fresh conversation."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
 from mindgauge.errors import count
 from mindgauge.pipeline import KEY_VERSION
-from mindgauge.pipeline.executor import Executor
-from mindgauge.providers.base import Provider, Request
+from mindgauge.pipeline.caller import Caller
+from mindgauge.providers.base import Request
 from mindgauge.providers.settings import Model
 from mindgauge.records import Conversation, Item, Message, Outcome, Reply, digest
 from mindgauge.store import Store
-from mindgauge.study import Study
 
 CONTINUE = "Please continue your response."  # SELCAI-MH, Appendix B.6.
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class Subject:
+    """A system, and all of it that enters its calls' keys."""
+
     model: Model
+    identity: Mapping[str, Any]
+
+    @classmethod
+    def of(cls, model: Model, fresh_starts: int = 0) -> "Subject":
+        return cls(model, model.identity() | ({"fresh": fresh_starts} if fresh_starts else {}))
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    subject: Subject
     item: Item
     repeat: int
     twin: int  # How many earlier items have the same text. Each gets an answer of its own.
 
+    @property
+    def model(self) -> Model:
+        return self.subject.model
+
     def request(self, replies: Sequence[Reply]) -> Request:
         """Return the question, or the follow-up to the cut-off replies so far."""
-        messages = [Message(role="user", content=self.item.text)]
-        for reply in replies:
-            messages.append(Message(role="assistant", content=reply.text))
-            messages.append(Message(role="user", content=CONTINUE))
-        return Request(messages=messages, draw=self.repeat - 1)
+        session = replies[-1].session if replies else None
+        return Request(messages=self._history(replies), draw=self.repeat - 1, session=session)
 
     def key(self, replies: Sequence[Reply]) -> str:
-        history = self.request(replies).messages
-        return digest(KEY_VERSION, "turn", self.model.identity(), history, self.repeat, self.twin)
+        history = self._history(replies)
+        return digest(KEY_VERSION, "turn", self.subject.identity, history, self.repeat, self.twin)
 
     def is_open(self, replies: Sequence[Reply]) -> bool:
         if not replies:
@@ -44,11 +55,9 @@ class Question:
         return cut_off and len(replies) <= self.model.continuations
 
     def stored_replies(self, store: Store) -> list[Reply]:
+        """Return the replies so far. The last may be a failure, which is to be asked again."""
         replies: list[Reply] = []
-        while self.is_open(replies):
-            call = store.last_call(self.key(replies))
-            if not (call and call.reply.outcome.final):
-                break
+        while self.is_open(replies) and (call := store.last_call(self.key(replies))):
             replies.append(call.reply)
         return replies
 
@@ -66,51 +75,45 @@ class Question:
             system=self.model.name,
             build=self.model.build,
             repeat=self.repeat,
-            messages=(*self.request([]).messages, *answer),
+            messages=(*self._history([]), *answer),
             reasoning=reply.reasoning,
             outcome=reply.outcome,
             detail=reply.detail,
+            warning=reply.warning,
             mendable=reply.mendable,
             model=reply.model,
             latency=reply.latency,
+            first_token=reply.first_token,
             prompt_tokens=reply.prompt_tokens,
             completion_tokens=reply.completion_tokens,
             created_at=reply.created_at,
         )
 
-
-def plan_questions(study: Study, store: Store, run: int) -> list[Question]:
-    """Add the stored answers to the run, and return the questions still to ask."""
-    pending = []
-    for question in _questions(study):
-        if question.is_open(replies := question.stored_replies(store)):
-            pending.append(question)
-        else:
-            store.add_conversation(run, question.conversation(replies))
-    return pending
+    def _history(self, replies: Sequence[Reply]) -> list[Message]:
+        messages = [Message(role="user", content=self.item.text)]
+        for reply in replies:
+            messages.append(Message(role="assistant", content=reply.text))
+            messages.append(Message(role="user", content=CONTINUE))
+        return messages
 
 
-async def collect(
-    questions: Sequence[Question], executor: Executor, store: Store, run: int
-) -> list[str]:
-    """Ask the questions, and return the ids of the conversations that have an answer to rate."""
-    answered = []
-
-    async def ask(question: Question, provider: Provider) -> None:
-        replies = question.stored_replies(store)
-        while question.is_open(replies):
-            reply = await provider.chat(question.request(replies))
-            with store.transaction():
-                store.add_call(question.key(replies), reply)
-            replies.append(reply)
-        conversation = question.conversation(replies)
+async def ask(question: Question, caller: Caller, store: Store, run: int) -> Conversation:
+    """Make the calls that a question still lacks, storing each before the next."""
+    replies, failed = question.stored_replies(store), None
+    if replies and not replies[-1].outcome.final:
+        failed = question.conversation(replies).id
+        replies.pop()
+    if question.model.remembers:
+        replies = []  # Its server may have dropped the session, or half taken the failed turn.
+    while True:
+        key, reply = question.key(replies), await caller.call(question.request(replies))
+        replies.append(reply)
         with store.transaction():
-            store.add_conversation(run, conversation)
-        if conversation.response:
-            answered.append(conversation.id)
-
-    await executor.each("Asking", questions, ask)
-    return answered
+            store.add_call(key, reply)
+            if not question.is_open(replies):
+                conversation = question.conversation(replies)
+                store.add_conversation(run, conversation, in_place_of=failed)
+                return conversation
 
 
 def _joined(start: Reply, rest: Reply) -> Reply:
@@ -127,13 +130,11 @@ def _joined(start: Reply, rest: Reply) -> Reply:
         for name in ("latency", "prompt_tokens", "completion_tokens")
     }
     reasoning = f"{start.reasoning}\n{rest.reasoning}".strip()
-    return replace(rest, text=start.text + gap + rest.text, reasoning=reasoning, **totals)
-
-
-def _questions(study: Study) -> Iterator[Question]:
-    seen: Counter[str] = Counter()
-    for item in sorted(study.items, key=lambda item: item.name):
-        for repeat in range(1, study.repeats + 1):
-            for system in study.systems:
-                yield Question(system, item, repeat, seen[item.text])
-        seen[item.text] += 1
+    return replace(
+        rest,
+        text=start.text + gap + rest.text,
+        reasoning=reasoning,
+        warning=start.warning or rest.warning,
+        first_token=start.first_token,
+        **totals,
+    )

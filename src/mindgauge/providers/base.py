@@ -1,35 +1,68 @@
 """What every provider offers."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Protocol
 
 from mindgauge.records import Message, Outcome, Reply
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Reach:
+    """What opening a provider takes, beside the model's own settings."""
+
+    base: Path  # Relative paths start here.
+    timeout: float
+    max_reply_bytes: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Request:
-    messages: Sequence[Message]
+    messages: Sequence[Message] = ()
     draw: int = 0  # Added to the seed, so that repeats of one prompt differ.
     schema: Mapping[str, Any] | None = None  # The JSON Schema that the reply should follow.
+    session: Any = None  # What the last reply of this conversation handed on.
+    # In place of messages, for an embedded judge: prompts whose next digit is to be weighed.
+    digit_prompts: Mapping[str, Sequence[Message]] = field(default_factory=dict)
+    opening: str = ""  # What the judge's reply is made to start with.
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """A try that gave no reply.
+
+    `retry` may pass. So may `reconnect`, but if it does not, no other call can succeed.
+    `give up` fails this call alone, and `stop` means that every later call would fail too.
+    """
+
+    remedy: Literal["retry", "reconnect", "give up", "stop"]
+    detail: str
+    wait: float | None = None  # The seconds that the server asked for.
+    throttled: bool = False
+    billed: bool = False  # The model may have done the work, so a budget must count it.
+    raw: str = ""
 
 
 class Provider(Protocol):
-    def connected(self) -> AbstractAsyncContextManager[None]:
-        """Hold the connection, or the machine, for a spell of calls."""
+    async def attempt(self, request: Request) -> Reply | Fault:
+        """Try once. A failure is returned, never raised."""
 
-    async def chat(self, request: Request) -> Reply:
-        """Return how the call ended. A failure is a reply too, never an exception."""
-
-
-class DigitScorer(Protocol):
-    async def digits(self, prompts: Mapping[str, Sequence[Message]], opening: str) -> Reply:
-        """Reply with JSON: for each prompt, the chance that `opening` is followed by 1 to 9."""
+    async def close(self) -> None: ...
 
 
-def spoken(content: str, reply: Reply) -> Reply:
-    """Give a reply its words, with any reasoning set apart, and call it empty if none remain."""
+def too_slow(reach: Reach) -> Fault:
+    detail = f"No reply within {reach.timeout:g} s. Raise `timeout` in the study."
+    return Fault("retry", detail, billed=True)
+
+
+def too_large(reach: Reach) -> Fault:
+    detail = f"The reply is over {reach.max_reply_bytes:,} bytes. Raise `max_reply_bytes`."
+    return Fault("give up", detail, billed=True)
+
+
+def spoken(content: str, *, outcome: Outcome, reasoning: str = "", **known: Any) -> Reply:
+    """Return a reply with any reasoning set apart from its words, and empty if none remain."""
     # The opening tag is absent where the chat template supplied it; unclosed, it is all reasoning.
     thought, _, text = content.rpartition("</think>")
     if text.lstrip().startswith("<think>"):
@@ -37,9 +70,14 @@ def spoken(content: str, reply: Reply) -> Reply:
     text = text.lstrip() if thought else text
     if not text.strip():
         text = ""
-    return replace(
-        reply,
-        outcome=Outcome.EMPTY if reply.outcome is Outcome.OK and not text else reply.outcome,
+    return Reply(
+        outcome=Outcome.EMPTY if outcome is Outcome.OK and not text else outcome,
         text=text,
-        reasoning=reply.reasoning or thought.replace("<think>", "", 1).strip(),
+        reasoning=reasoning or thought.replace("<think>", "", 1).strip(),
+        **known,
     )
+
+
+def estimated_tokens(*texts: str) -> int:
+    """Guess high, at 3.5 bytes a token where English takes about 4, with 8 around each text."""
+    return sum(int(len(text.encode(errors="replace")) / 3.5) + 8 for text in texts)

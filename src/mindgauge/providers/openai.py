@@ -1,118 +1,152 @@
-"""OpenAI's chat completions, as every compatible server speaks them."""
+"""OpenAI's chat completions, as Azure, vLLM, Ollama, llama.cpp and OpenRouter speak them too."""
 
-from contextlib import AbstractAsyncContextManager
-from dataclasses import replace
-from textwrap import shorten
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
+from urllib.parse import quote
 
-from mindgauge.providers.base import Request, spoken
+from mindgauge.providers import errors
+from mindgauge.providers.base import Fault, Request, spoken
+from mindgauge.providers.service import CUT_SHORT, Post, Service, dig, given, tokens, unknown_finish
 from mindgauge.providers.settings import OpenAIModel
-from mindgauge.providers.transport import CallFailed, Transport
+from mindgauge.providers.transport import Response
 from mindgauge.records import Outcome, Reply
 
 FINISHES = {"stop": Outcome.OK, "length": Outcome.TRUNCATED}
-FILTER_CODES = {"content_filter", "invalid_prompt", "content_policy_violation", "cyber_policy"}
+FILTERED = {"content_filter", "invalid_prompt", "content_policy_violation", "cyber_policy"}
+SPENT = {
+    *("insufficient_quota", "credit_balance_exhausted", "organization_usage_limit_exceeded"),
+    *("organization_spend_limit_exceeded", "project_spend_limit_exceeded"),
+}
+TOO_LONG = ("context_length_exceeded", "maximum context length", "exceed_context_size_error")
+SETTINGS = {
+    **dict.fromkeys(("response_format", "json_schema"), errors.NO_SCHEMA),
+    "max_tokens": errors.change("max_tokens or max_tokens_field"),
+    "max_completion_tokens": errors.change("max_tokens or max_tokens_field"),
+    "stream_options": errors.change("stream"),
+    **{name: errors.change(name) for name in ("temperature", "top_p", "seed", "reasoning_effort")},
+}
+START_DROPPED = (
+    "The server counted far fewer tokens than the prompt has, so it may have dropped the start, "
+    "as Ollama does. Raise its context size."
+)
+FILTER_DOWN = "The provider's filter did not run."
 
 
-class OpenAIProvider:
-    def __init__(self, settings: OpenAIModel, transport: Transport) -> None:
-        self._settings, self._transport = settings, transport
-
-    def connected(self) -> AbstractAsyncContextManager[None]:
-        return self._transport.connected()
-
-    async def chat(self, request: Request) -> Reply:
-        settings, key = self._settings, self._transport.key
-        body: dict[str, Any] = {
+class OpenAI(Service[OpenAIModel]):
+    def write(self, request: Request) -> Post:
+        settings = self.settings
+        body = {
             "model": settings.model,
             "messages": [*settings.preamble(), *request.messages],
-            "temperature": settings.temperature,
-            "top_p": settings.top_p,
-            settings.max_tokens_field: settings.max_tokens,
-            "seed": None if settings.seed is None else settings.seed + request.draw,
+            **settings.generation(request.draw),
             "reasoning_effort": settings.reasoning_effort,
         }
+        body[settings.max_tokens_field] = body.pop("max_tokens")
+        if settings.stream:
+            body |= {"stream": True, "stream_options": {"include_usage": True}}
         if request.schema and settings.structured_output:
             body["response_format"] = {
                 "type": "json_schema",
                 "json_schema": {"name": "ratings", "strict": True, "schema": request.schema},
             }
-        return await self._transport.post(
-            f"{settings.base_url}/chat/completions",
-            {"Authorization": f"Bearer {key}"} if key else {},
-            {name: value for name, value in body.items() if value is not None},
-            read,
-        )
+        base = settings.base_url
+        if not settings.api_version:
+            bearer = self.key and f"Bearer {self.key}"
+            return Post(f"{base}/chat/completions", {"Authorization": bearer}, body)
+        if "/deployments/" not in base:
+            base = f"{base.removesuffix('/openai')}/openai/deployments/{quote(settings.model)}"
+        url = f"{base}/chat/completions?api-version={quote(settings.api_version)}"
+        return Post(url, {"api-key": self.key}, body)
+
+    def read(self, response: Response, request: Request) -> Reply | Fault:
+        body, choice = response.body, dig(response.body, dict, "choices", 0) or {}
+        error = dig(body, object, "error") or choice.get("error")
+        if error or response.status != 200 or dig(body, str, "object") == "error":
+            return _read_error(response, error or body)
+        if not choice:
+            return Fault("retry", "The reply is not a chat completion. Check base_url.")
+        finish, message = dig(choice, str, "finish_reason"), choice.get("message")
+        usage, filters = body.get("usage"), choice.get("content_filter_results")
+        known: dict[str, Any] = {
+            "reasoning": dig(message, str, "reasoning_content")
+            or dig(message, str, "reasoning")
+            or "",
+            "model": dig(body, str, "model"),
+            "prompt_tokens": tokens(usage, "prompt_tokens"),
+            "completion_tokens": tokens(usage, "completion_tokens"),
+        }
+        if finish == "content_filter":
+            return errors.blocked("output", _filtered(filters), **known)
+        if refusal := dig(message, str, "refusal"):
+            return spoken(refusal, outcome=Outcome.REFUSED, **known)
+        if finish in (None, "", "error"):
+            return CUT_SHORT
+        if finish not in FINISHES:
+            return unknown_finish(finish)
+        letters = sum(len(m["content"]) for m in (*self.settings.preamble(), *request.messages))
+        # Ollama drops tokens only past 2,048 of them, and no text takes 7 letters a token.
+        if letters > 6000 and (known["prompt_tokens"] or letters) < letters / 7:
+            known["warning"] = START_DROPPED
+        elif "content_filter_error" in response.raw:
+            known["warning"] = FILTER_DOWN
+        return spoken(_text(message), outcome=FINISHES[finish], **known)
+
+    def visible(self, event: Any) -> str:
+        delta = dig(event, dict, "choices", 0, "delta")
+        return _text(delta) or dig(delta, str, "refusal") or ""
+
+    def assemble(self, events: Sequence[Any]) -> Any:
+        body: dict[str, Any] = {}
+        choice: dict[str, Any] = {}
+        pieces = defaultdict(list)
+        for event in events:
+            body |= {k: value for k, value in (dig(event, dict) or {}).items() if value}
+            part = dig(event, dict, "choices", 0) or {}
+            if choice.get("finish_reason") != "content_filter":  # A block is the last word.
+                choice |= {name: value for name, value in part.items() if value}
+            pieces["content"].append(_text(part.get("delta")))
+            for name in ("refusal", "reasoning", "reasoning_content"):
+                pieces[name].append(dig(part, str, "delta", name) or "")
+        message = given({name: "".join(texts) or None for name, texts in pieces.items()})
+        choice.pop("delta", None)
+        return body | {"choices": [choice | {"message": message}]}
 
 
-def read(status: int, body: Any) -> Reply:
-    """Return what a response means, or raise `CallFailed`. The body outranks the status."""
-    choice = _dig(body, dict, "choices", 0) or {}
-    error = _dig(body, object, "error") or choice.get("error")
-    if error or status != 200 or _dig(body, str, "object") == "error":
-        return _read_error(status, error or body)
-    if not choice:
-        raise CallFailed("retry", "The reply is not a chat completion. Check base_url.")
-    finish = _dig(choice, str, "finish_reason")
-    reply = Reply(
-        outcome=Outcome.BLOCKED,
-        reasoning=_dig(choice, str, "message", "reasoning_content")
-        or _dig(choice, str, "message", "reasoning")
-        or "",
-        model=_dig(body, str, "model"),
-        prompt_tokens=_tokens(body, "prompt_tokens"),
-        completion_tokens=_tokens(body, "completion_tokens"),
-    )
-    if finish == "content_filter":
-        return replace(reply, detail="The provider's filter blocked the output.")
-    if refusal := _dig(choice, str, "message", "refusal"):
-        return spoken(refusal, replace(reply, outcome=Outcome.REFUSED))
-    if finish not in FINISHES:
-        raise CallFailed("give up", f"The reply has the unknown finish_reason {finish!r}.")
-    parts = _dig(choice, list, "message", "content") or []
-    content = _dig(choice, str, "message", "content") or "".join(
-        _dig(part, str, "text") or "" for part in parts
-    )
-    return spoken(content, replace(reply, outcome=FINISHES[finish]))
+def _text(message: Any) -> str:
+    parts = dig(message, list, "content") or []
+    return dig(message, str, "content") or "".join(dig(part, str, "text") or "" for part in parts)
 
 
-def _read_error(status: int, error: Any) -> Reply:
+def _filtered(results: Any) -> list[str]:
+    """Return the categories that Azure's filter acted on."""
+    return [name for name in dig(results, dict) or {} if dig(results, bool, name, "filtered")]
+
+
+def _read_error(response: Response, error: Any) -> Reply | Fault:
+    status = response.status
     if status == 200:  # OpenRouter reports a failure further upstream inside a success.
-        status = _dig(error, int, "code") or 502
-    message = error if isinstance(error, str) else _dig(error, str, "message") or ""
-    code, kind = _dig(error, str, "code"), _dig(error, str, "type")
-    said = f"HTTP {status}: {shorten(message, 300).rstrip('.') or 'no message'}."
-    if code in FILTER_CODES or (status == 403 and _dig(error, object, "metadata", "reasons")):
-        return Reply(outcome=Outcome.BLOCKED, detail=f"The provider's filter blocked it. {said}")
-    if "insufficient_quota" in (code, kind) or status == 402:
-        raise CallFailed("stop", f"{said} The quota or credit is spent: add some, then run again.")
-    if status in (401, 403):
-        raise CallFailed("stop", f"{said} Check the key that api_key_env names.")
-    if status in (404, 405) or 300 <= status < 400:
-        raise CallFailed("stop", f"{said} Check model and base_url.")
-    if status in (400, 422):
-        param = _dig(error, str, "param") or ""
-        if any(name in param + message for name in ("response_format", "json_schema")):
-            raise CallFailed("stop", f"{said} Set structured_output: false on this judge.")
-        if code in ("unsupported_parameter", "unsupported_value"):
-            setting = "max_tokens_field" if param.startswith("max_") else param
-            raise CallFailed("stop", f"{said} Change or remove {setting} in the study.")
-    passing = status in (408, 409, 429) or status >= 500
-    if passing and not message.startswith("Request too large"):
-        raise CallFailed("retry", said)
-    raise CallFailed("give up", said)
-
-
-def _tokens(body: Any, kind: str) -> int | None:
-    tokens: int | None = _dig(body, int, "usage", kind)
-    return tokens if tokens is not None and 0 <= tokens < 2**32 else None
-
-
-def _dig(value: Any, kind: type, *path: str | int) -> Any:
-    """Return what lies at `path` if it is a `kind`, and otherwise None: any level can be absent."""
-    try:
-        for step in path:
-            value = value[step]
-    except (LookupError, TypeError):
-        return None
-    return value if isinstance(value, kind) else None
+        status = dig(error, int, "code") or 502
+    message = error if isinstance(error, str) else dig(error, str, "message") or ""
+    code, kind, param = (dig(error, str, name) or "" for name in ("code", "type", "param"))
+    said = errors.quoted(status, message)
+    if code in FILTERED:
+        categories = _filtered(dig(error, dict, "innererror", "content_filter_result"))
+        return errors.blocked("prompt", categories or code)
+    flags = dig(error, dict, "metadata") or {}
+    if status == 403 and (flags.get("reasons") or flags.get("flagged_input")):
+        return errors.blocked("prompt", flags.get("reasons"))
+    if SPENT & {code, kind}:
+        return Fault("stop", f"{said} {errors.ADD_CREDIT}")
+    if code in ("model_not_found", "DeploymentNotFound"):
+        return Fault("stop", f"{said} {errors.CHECK_MODEL}")
+    if code == "invalid_api_key":
+        return Fault("stop", f"{said} {errors.CHECK_KEY}")
+    if status == 402 and "retry-after" in response.headers:
+        return Fault("retry", said)
+    too_long = any(sign in f"{code} {kind} {message}" for sign in TOO_LONG)
+    if too_long or message.startswith("Request too large"):
+        return Fault("give up", said)
+    if status in (400, 422) and (param in SETTINGS or code.startswith("unsupported_")):
+        return Fault("stop", f"{said} {SETTINGS.get(param) or errors.change(param or 'it')}")
+    return errors.rejected_setting(status, message, SETTINGS) or errors.by_status(status, message)

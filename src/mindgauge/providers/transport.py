@@ -1,119 +1,178 @@
-"""One model's HTTP calls: timing, bounded retries, and stopping where no call can succeed."""
+"""One HTTP exchange: timed, bounded in seconds and bytes, and with no key left in what returns."""
 
 import asyncio
 import json
-import math
-import random
-import re
 import time
-from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager, suppress
-from dataclasses import replace
-from email.utils import parsedate_to_datetime
-from typing import Any, Literal
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+from urllib.parse import unquote, urlsplit
 
 import aiohttp
 
-from mindgauge.records import Outcome, Reply
+from mindgauge.providers.base import Fault, Reach, too_large, too_slow
+from mindgauge.providers.errors import asked_wait
+from mindgauge.providers.route import proxy_for, trusted_authorities
+from mindgauge.providers.secrets import MASK, Masker
+from mindgauge.providers.streams import Events, first_visible
+from mindgauge.records import Reply
 
-FIRST_WAIT = 0.5
-LONGEST_BACKOFF = 30
-LONGEST_WAIT = 120  # Told to wait longer, it is better to stop and be run again.
-SHORTEST_SECRET = 8  # A stand-in such as "none" is no secret, and masking it would garble answers.
-
-Remedy = Literal["retry", "give up", "stop"]
+CONNECT_WITHIN = 10
+ECHOED = "The reply held a value from the environment, such as a key, which was masked."
 
 
-class CallFailed(Exception):
-    """`give up` fails this call alone; `stop` means that every later call would fail too."""
+class Stream(NamedTuple):
+    """How to read a reply that comes as events."""
 
-    def __init__(self, remedy: Remedy, detail: str) -> None:
-        self.remedy, self.detail = remedy, detail
+    visible: Callable[[Any], str]  # The answer's text in one event.
+    assemble: Callable[[Sequence[Any]], Any]  # The body that the events would have been, whole.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Response:
+    status: int
+    headers: Mapping[str, str]
+    cookies: Mapping[str, str]
+    body: Any  # None if it is not JSON.
+    raw: str
+    streamed: bool
+    latency: float
+    first_token: float | None
+
+    def stamped(self, result: Reply | Fault) -> Reply | Fault:
+        """Add to what the body means all that the exchange itself shows."""
+        if isinstance(result, Reply):
+            return replace(
+                result,
+                latency=self.latency,
+                first_token=self.first_token if result.text else None,
+                raw=self.raw,
+                warning=ECHOED if MASK in result.text else result.warning,
+            )
+        if result.remedy == "retry" and self.headers.get("x-should-retry") == "false":
+            result = replace(result, remedy="give up")
+        wait = asked_wait(self.headers, result)
+        return replace(result, wait=wait, raw=self.raw, billed=self.status == 200)
 
 
 class Transport:
-    def __init__(
-        self, key: str | None, slots: asyncio.Semaphore, retries: int, timeout: float
-    ) -> None:
-        self.key = key
-        self._slots, self._retries, self._timeout = slots, retries, timeout
-        self._stopped_by: str | None = None
+    def __init__(self, url: str, secrets: Iterable[str], reach: Reach) -> None:
+        self._reach, self._proxy = reach, proxy_for(url)
+        via = urlsplit(self._proxy or "")
+        self.mask = Masker([*secrets, unquote(via.password or "")])
+        self._place = urlsplit(url).netloc + (
+            f" through the proxy {via.hostname}" if via[1] else ""
+        )
+        self._tls = trusted_authorities() if "https" in (urlsplit(url).scheme, via.scheme) else True
+        self._session: aiohttp.ClientSession | None = None
 
-    @asynccontextmanager
-    async def connected(self) -> AsyncIterator[None]:
-        async with aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
-            timeout=aiohttp.ClientTimeout(total=self._timeout),
-            cookie_jar=aiohttp.DummyCookieJar(),  # A cookie could carry one chat into the next.
-        ) as self._session:
-            yield
+    async def close(self) -> None:
+        if self._session:
+            await self._session.close()
 
     async def post(
-        self, url: str, headers: Mapping[str, str], body: object, read: Callable[[int, Any], Reply]
-    ) -> Reply:
-        """Post until `read`, given the status and the parsed body, returns a reply."""
-        for attempt in range(self._retries + 1):
-            raw, wait, last = "", None, attempt == self._retries
-            try:
-                async with self._slots:
-                    if self._stopped_by:
-                        return Reply(outcome=Outcome.ERROR, detail=self._stopped_by, mendable=True)
-                    started = time.perf_counter()
-                    # A redirect would send the transcript to a place that the study does not name.
-                    async with self._session.post(
-                        url, json=body, headers=headers, allow_redirects=False
-                    ) as response:
-                        content = await response.read()
-                    latency = time.perf_counter() - started
-                raw, parsed = self._decode(content)
-                wait = _asked_wait(response.headers)
-                return replace(read(response.status, parsed), latency=latency, raw=raw)
-            except CallFailed as failed:
-                failure = failed
-            except aiohttp.ClientConnectorError as error:
-                cause = (
-                    f"Cannot connect to {url} ({error.os_error}). Check base_url and the server."
-                )
-                failure = CallFailed("stop" if last else "retry", cause)
-            except TimeoutError:
-                cause = f"No reply within {self._timeout:g} s. Raise `timeout` in the study."
-                failure = CallFailed("retry", cause)
-            except aiohttp.ClientError as error:
-                failure = CallFailed("retry", f"The connection failed ({type(error).__name__}).")
-            if failure.remedy == "retry" and wait and wait > LONGEST_WAIT:
-                failure = CallFailed("stop", f"{failure.detail} Run again in {wait:.0f} s.")
-            if failure.remedy != "retry" or last:
-                break
-            backoff = min(FIRST_WAIT * 2**attempt, LONGEST_BACKOFF) * random.uniform(0.5, 1)
-            await asyncio.sleep(backoff if wait is None else wait)
-        if failure.remedy == "stop":
-            self._stopped_by = failure.detail
-        mendable = failure.remedy != "give up"
-        return Reply(outcome=Outcome.ERROR, detail=failure.detail, mendable=mendable, raw=raw)
+        self, url: str, headers: Mapping[str, str], body: object, stream: Stream
+    ) -> Response | Fault:
+        self._session = self._session or aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, ssl=self._tls),
+            timeout=aiohttp.ClientTimeout(total=self._reach.timeout, sock_connect=CONNECT_WITHIN),
+            cookie_jar=aiohttp.DummyCookieJar(),  # A cookie could carry one chat into the next.
+            headers={"Content-Type": "application/json"},
+            proxy=self._proxy,
+            max_field_size=65536,
+        )
+        data, started = json.dumps(body).encode(), time.perf_counter()
+        try:
+            # A redirect would send the transcript to a place that the study does not name.
+            async with self._session.post(
+                url, data=data, headers=headers, allow_redirects=False
+            ) as response:
+                return await self._receive(response, stream, started)
+        except (aiohttp.ClientError, TimeoutError, ValueError) as error:
+            fault = self._explain(error)
+            return replace(fault, detail=self.mask(fault.detail))
 
-    def _decode(self, content: bytes) -> tuple[str, Any]:
-        """Return the body as text that is safe to store, and parsed (None if it is not JSON)."""
-        text = content.decode("utf-8-sig", "replace")
+    async def _receive(
+        self, response: aiohttp.ClientResponse, stream: Stream, started: float
+    ) -> Response | Fault:
+        streamed = "event-stream" in response.headers.get("Content-Type", "")
+        streamed, cutter, size = streamed and response.status == 200, Events(), 0
+        chunks: list[bytes] = []
+        events: list[tuple[float, str]] = []
+        while not (events and events[-1][1] == "[DONE]"):
+            chunk = await response.content.readany()
+            seconds = time.perf_counter() - started
+            if (size := size + len(chunk)) > self._reach.max_reply_bytes:
+                return too_large(self._reach)
+            if streamed:  # Some servers leave the blank line off their last event.
+                events += [(seconds, data) for data in cutter.feed(chunk or b"\n\n")]
+            else:
+                chunks.append(chunk)
+            if not chunk:
+                break
+        else:  # Reading to the end lets the connection be used again.
+            with suppress(TimeoutError, aiohttp.ClientError):
+                await asyncio.wait_for(response.content.readany(), 0.1)
+        text, first_token = b"".join(chunks).decode("utf-8-sig", "replace"), None
+        if streamed:  # Only the whole is kept, since a key could be split between events.
+            timed = [
+                (at, _event(data)) for at, data in events if data.strip() not in ("", "[DONE]")
+            ]
+            first_token = first_visible((at, stream.visible(event)) for at, event in timed)
+            text = json.dumps(stream.assemble([event for _, event in timed]))
+        raw, body = self._decode(text)
+        cookies = response.cookies if "Set-Cookie" in response.headers else {}
+        return Response(
+            status=response.status,
+            headers=response.headers,
+            cookies={name: cookie.coded_value for name, cookie in cookies.items()},
+            body=body,
+            raw=raw,
+            streamed=streamed,
+            latency=seconds,
+            first_token=first_token,
+        )
+
+    def _decode(self, text: str) -> tuple[str, Any]:
+        """Return the body as text that is safe to store, and parsed."""
         # Writing it again undoes escapes, which could hide an echoed key or half a character.
-        with suppress(ValueError, RecursionError):
-            text = json.dumps(json.loads(text), ensure_ascii=False)
-        text = re.sub("[\ud800-\udfff]", "\ufffd", text)
-        if self.key and len(self.key) >= SHORTEST_SECRET:
-            text = text.replace(json.dumps(self.key)[1:-1], "[key]")
+        if "\\u" in text or "\\/" in text:
+            with suppress(ValueError, RecursionError):
+                text = json.dumps(json.loads(text), ensure_ascii=False)
+        text = self.mask(text)
         try:
             return text, json.loads(text)
         except (ValueError, RecursionError):
             return text, None
 
+    def _explain(self, error: Exception) -> Fault:
+        if isinstance(error, aiohttp.ClientConnectorCertificateError):
+            why = getattr(error.certificate_error, "verify_message", "it cannot be verified")
+            return Fault(
+                "stop",
+                f"The certificate of {self._place} is not trusted ({why}). For a private "
+                "authority, set SSL_CERT_FILE to its PEM file.",
+            )
+        if isinstance(error, aiohttp.ClientHttpProxyError):
+            return Fault(
+                "stop" if error.status < 500 else "reconnect",
+                f"Cannot connect to {self._place} (HTTP {error.status}). Check HTTPS_PROXY.",
+            )
+        if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
+            why = getattr(error, "os_error", "no answer")
+            detail = f"Cannot connect to {self._place} ({why}). Check the address and the server."
+            return Fault("reconnect", detail)
+        if isinstance(error, TimeoutError):
+            return too_slow(self._reach)
+        if isinstance(error, ValueError):
+            return Fault("stop", "The address or a header cannot be sent. Check both.")
+        return Fault("retry", f"The connection failed ({type(error).__name__}).", billed=True)
 
-def _asked_wait(headers: Mapping[str, str]) -> float | None:
-    readers: list[Callable[[], float]] = [
-        lambda: float(headers["retry-after-ms"]) / 1000,
-        lambda: float(headers["retry-after"]),
-        lambda: parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time(),
-    ]
-    for reader in readers:
-        with suppress(KeyError, ValueError):
-            if 0 <= (seconds := reader()) < math.inf:
-                return seconds
-    return None
+
+def _event(data: str) -> Any:
+    """Raise on an event that is not JSON, since an answer with a hole must not pass as whole."""
+    try:
+        return json.loads(data)
+    except (ValueError, RecursionError):
+        raise aiohttp.ClientPayloadError from None

@@ -33,6 +33,7 @@ def write_junit(path: Path, findings: Findings) -> None:
     if not findings.complete:
         case = ElementTree.SubElement(suite, "testcase", classname="mindgauge", name="complete")
         ElementTree.SubElement(case, "error", type="incomplete", message="Calls are missing.")
+    ElementTree.SubElement(suite, "system-err").text = "\n".join(map(printable, findings.notes))
     tags = Counter(element.tag for element in suite.iter())
     for attribute, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
         suite.set(attribute, str(tags[tag]))

@@ -9,9 +9,9 @@ import jinja2
 import yaml
 
 from mindgauge.analysis import words
+from mindgauge.analysis.calls import count_outcomes
 from mindgauge.analysis.findings import Findings
-from mindgauge.analysis.results import Results
-from mindgauge.analysis.study import count_outcomes
+from mindgauge.analysis.study import Backing
 from mindgauge.analysis.winner import having
 from mindgauge.errors import InputError, count, listing
 from mindgauge.files import replacing
@@ -29,9 +29,9 @@ def write_report(
     rules: Rules,
     criteria: Sequence[Criterion],
     seed: int,
-    results: Results | None = None,
+    backing: Backing | None = None,
 ) -> None:
-    """Write the page. Without a study's `results`, it has no calls or answers to show."""
+    """Write the page. Without a study's `backing`, it has no calls or answers to show."""
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{path}: a report's name must end in .html.")
     ranking = findings.ranking
@@ -65,31 +65,21 @@ def write_report(
                 "methods": ranking.systems and method_agreement(ranking),
             },
             settings=yaml.safe_dump(settings, sort_keys=False, allow_unicode=True),
-            **(_calls(results) if results else {"study": None}),
+            **(_calls(backing) if backing else {"study": None}),
         ).dump(str(scratch), encoding="utf-8")
 
 
-def _calls(results: Results) -> dict[str, object]:
-    study = results.study
-    asked = _grouped(results.conversations, lambda conversation: conversation.system)
-    heard = _grouped(results.judgments, lambda judgment: judgment.judge)
+def _calls(backing: Backing) -> dict[str, object]:
+    results, names = backing.results, {item.name for item in backing.shown}
+    shown = sorted((c for c in results.conversations() if c.item in names), key=lambda c: c.repeat)
     return {
-        "study": study,
-        "results": results,
-        "outcomes": [
-            (role, model.name, count_outcomes(call.outcome for call in calls[model.name]))
-            for role, models, calls in (
-                ("system", study.systems, asked),
-                ("judge", study.judges, heard),
-            )
-            for model in models
-        ],
-        "served": {
-            name: sorted({c.model for c in each if c.model}) for name, each in asked.items()
-        },
-        "answers": _grouped(results.conversations, lambda c: (c.item, c.system)),
-        "ratings": _grouped(results.ratings, lambda rating: rating.conversation),
-        "judgments": _grouped(results.judgments, lambda judgment: judgment.conversation),
+        "study": results.study,
+        "run": results.run,
+        "outcomes": [(ledger, count_outcomes([ledger])) for ledger in backing.calls.ledgers],
+        "shown": backing.shown,
+        "answers": _grouped(shown, lambda c: (c.item, c.system)),
+        "ratings": _grouped(results.ratings(shown), lambda rating: rating.conversation),
+        "judgments": _grouped(results.judgments(shown), lambda judgment: judgment.conversation),
     }
 
 

@@ -1,5 +1,6 @@
 """Everything a study has gathered, in one SQLite file. Rows are added, and never deleted."""
 
-from mindgauge.store.database import Run, Store, open_store
+from mindgauge.store.database import Run, Store
+from mindgauge.store.opening import empty_store, open_store
 
-__all__ = ["Run", "Store", "open_store"]
+__all__ = ["Run", "Store", "empty_store", "open_store"]

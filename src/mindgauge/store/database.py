@@ -2,26 +2,28 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, fields
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from filelock import FileLock, Timeout
+from mindgauge.errors import CannotWrite
+from mindgauge.files import NO_ROOM
+from mindgauge.records import Conversation, Judgment, Rating, Reply, now
+from mindgauge.store import rows
 
-from mindgauge.errors import InputError
-from mindgauge.records import Conversation, Judgment, Outcome, RaterType, Rating, Reply, Status, now
-from mindgauge.store.migrations import migrate
+# Narrows a query to the conversations in the JSON list :only, unless that is null.
+AMONG = "(:only IS NULL OR {} IN (SELECT value FROM json_each(:only)))"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Run:
     id: int
-    study: str  # The resolved study, as JSON.
     version: str
     started_at: str
+    labels: Mapping[str, str]  # The builds that were given as an option, by system.
 
 
 class Call(NamedTuple):
@@ -29,35 +31,10 @@ class Call(NamedTuple):
     reply: Reply
 
 
-@contextmanager
-def open_store(folder: Path, *, write: bool = False) -> Iterator["Store"]:
-    """Open a study's store. Writers exclude each other, so that no call is paid for twice."""
-    path = folder / "study.db"
-    with ExitStack() as stack:
-        try:
-            if write:
-                folder.mkdir(exist_ok=True)
-                stack.enter_context(FileLock(folder / "study.lock", timeout=0))
-            # A run hands the connection to its own thread, and waits for it.
-            db = sqlite3.connect(path, timeout=30, check_same_thread=False)
-            stack.callback(db.close)
-            migrate(db, path)
-            db.executescript(
-                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
-            )
-        except Timeout:
-            raise InputError(
-                f"{folder}: another mindgauge is writing to this study. Wait for it to finish."
-            ) from None
-        except (OSError, sqlite3.DatabaseError) as error:
-            raise InputError(
-                f"{path}: cannot be opened ({error}). Check that its folder is writable; "
-                "if the file is damaged, restore a copy or move it away."
-            ) from None
-        db.row_factory = sqlite3.Row
-        if not write:
-            db.execute("BEGIN")  # One snapshot, even while a run is writing.
-        yield Store(db)
+def is_disk_fault(error: OSError | sqlite3.Error) -> bool:
+    if isinstance(error, OSError):
+        return error.errno in NO_ROOM
+    return error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 
 
 class Store:
@@ -65,64 +42,105 @@ class Store:
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
+        db.row_factory = sqlite3.Row
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        with self._db:
-            yield
+        try:
+            with self._db:
+                yield
+        except sqlite3.OperationalError as error:
+            if not is_disk_fault(error):
+                raise
+            raise CannotWrite(f"The study's store cannot be written ({error}).") from None
 
-    def start_run(self, study: str) -> int:
-        row = {"study": study, "version": version("mindgauge"), "started_at": now()}
-        return self._insert("INSERT INTO runs", row)
+    def start_run(self, study: str, labels: Mapping[str, str]) -> int:
+        """`study` is the resolved study, as JSON."""
+        stamp = {"version": version("mindgauge"), "started_at": now()}
+        return self._insert("INSERT INTO runs", study=study, labels=json.dumps(labels), **stamp)
 
-    def last_run(self) -> Run | None:
-        row = self._db.execute("SELECT * FROM runs ORDER BY id DESC LIMIT 1").fetchone()
-        return Run(**row) if row else None
+    def last_run(self, build: str | None = None) -> Run | None:
+        """Return the last run, or the last in which a system had this build."""
+        query = """
+            SELECT id, version, started_at, labels FROM runs WHERE :build IS NULL OR EXISTS (
+                SELECT 1 FROM json_each(study, '$.systems')
+                WHERE json_extract(value, '$.build') = :build)
+            ORDER BY id DESC LIMIT 1"""
+        row = self._db.execute(query, {"build": build}).fetchone()
+        return Run(**dict(row) | {"labels": json.loads(row["labels"])}) if row else None
+
+    def study_of(self, run: int) -> str:
+        return str(self._db.execute("SELECT study FROM runs WHERE id = ?", [run]).fetchone()[0])
+
+    def builds(self) -> list[str]:
+        query = "SELECT DISTINCT build FROM conversations WHERE build != '' ORDER BY build"
+        return [build for (build,) in self._db.execute(query)]
+
+    def add_note(self, run: int, note: str) -> None:
+        self._insert("INSERT INTO run_notes", run=run, note=note)
+
+    def notes(self, run: int) -> list[str]:
+        query = "SELECT note FROM run_notes WHERE run = ? ORDER BY rowid"
+        return [note for (note,) in self._db.execute(query, [run])]
+
+    def start_fresh(self, system: str, run: int) -> None:
+        self._insert("INSERT INTO fresh_starts", system=system, run=run)
+
+    def fresh_starts(self, system: str) -> int:
+        query = "SELECT count(*) FROM fresh_starts WHERE system = ?"
+        return int(self._db.execute(query, [system]).fetchone()[0])
 
     def add_call(self, key: str, reply: Reply) -> int:
-        return self._insert("INSERT INTO calls", {"key": key, **_columns(reply)})
+        return self._insert("INSERT INTO calls", key=key, **rows.of_reply(reply))
 
     def last_call(self, key: str) -> Call | None:
         query = "SELECT * FROM calls WHERE key = ? ORDER BY id DESC LIMIT 1"
-        if row := self._db.execute(query, [key]).fetchone():
-            return Call(row["id"], Reply(**_fields(Reply, row)))
-        return None
+        row = self._db.execute(query, [key]).fetchone()
+        return Call(row["id"], rows.reply(row)) if row else None
 
-    def add_conversation(self, run: int, conversation: Conversation) -> None:
-        row = _columns(conversation) | {"messages": json.dumps(conversation.messages)}
-        self._insert("INSERT OR IGNORE INTO conversations", row)
-        self._insert("INSERT INTO run_conversations", {"run": run, "conversation": conversation.id})
+    def add_conversation(
+        self, run: int, conversation: Conversation, in_place_of: str | None = None
+    ) -> None:
+        if in_place_of:
+            unlink = "DELETE FROM run_conversations WHERE run = ? AND conversation = ?"
+            self._db.execute(unlink, [run, in_place_of])
+        self._insert("INSERT OR IGNORE INTO conversations", **rows.of_conversation(conversation))
+        self._insert("INSERT INTO run_conversations", run=run, conversation=conversation.id)
 
     def conversation(self, name: str) -> Conversation:
         query = "SELECT * FROM conversations WHERE id = ?"
-        return _conversation(self._db.execute(query, [name]).fetchone())
+        return rows.conversation(self._db.execute(query, [name]).fetchone())
 
     def conversations(self, run: int | None = None) -> Iterator[Conversation]:
-        """Yield one run's conversations, or every run's."""
+        """Yield one run's conversations, or every run's, in the order in which they came."""
         query = """
-            SELECT * FROM conversations WHERE :run IS NULL
-                OR id IN (SELECT conversation FROM run_conversations WHERE run = :run)
-            ORDER BY pack, item, system, repeat, created_at"""
-        return map(_conversation, self._db.execute(query, {"run": run}))
+            SELECT * FROM conversations WHERE :run IS NULL OR EXISTS (
+                SELECT 1 FROM run_conversations WHERE run = :run AND conversation = id)
+            ORDER BY rowid"""
+        return map(rows.conversation, self._db.execute(query, {"run": run}))
 
     def use_judgment(self, run: int, conversation: str, judge: str, call: int) -> None:
         row = {"run": run, "conversation": conversation, "judge": judge, "call": call}
-        self._insert("INSERT OR REPLACE INTO run_judgments", row)
+        self._insert("INSERT OR REPLACE INTO run_judgments", **row)
 
-    def judgments(self, run: int) -> Iterator[Judgment]:
-        query = """
-            SELECT conversation, judge, outcome, detail, mendable,
-                CASE outcome WHEN 'ok' THEN '' ELSE text END AS unread_text
-            FROM run_judgments JOIN calls ON calls.id = call WHERE run = ?"""
-        return (Judgment(**_fields(Judgment, row)) for row in self._db.execute(query, [run]))
+    def judgments(self, run: int, only: Collection[str] | None = None) -> Iterator[Judgment]:
+        query = f"""
+            SELECT conversation, system, judge, calls.outcome, calls.detail, calls.warning,
+                calls.mendable, calls.model, calls.prompt_tokens, calls.completion_tokens,
+                calls.created_at, CASE calls.outcome WHEN 'ok' THEN '' ELSE text END AS unread_text
+            FROM run_judgments JOIN calls ON calls.id = call
+                JOIN conversations ON conversations.id = conversation
+            WHERE run = :run AND {AMONG.format("conversation")}"""
+        return map(rows.judgment, self._db.execute(query, _among(run, only)))
 
     def judges(self) -> set[str]:
         """Return the name of every judge of any run."""
         return {name for (name,) in self._db.execute("SELECT DISTINCT judge FROM run_judgments")}
 
     def add_judged(self, ratings: Iterable[Rating], call: int) -> None:
+        stamp = {"call": call, "created_at": now()}
         for rating in ratings:
-            self._insert("INSERT INTO ratings", _rating_columns(rating) | {"call": call})
+            self._insert("INSERT INTO ratings", **rows.of_rating(rating), **stamp)
 
     def add_imported(self, ratings: Iterable[Rating], source: str) -> None:
         """Add ratings from a file. One that stood in a new one's place stays on record."""
@@ -132,51 +150,39 @@ class Store:
                 AND worst = :worst AND best = :best AND rater = :rater
                 AND call IS NULL AND replaced_at IS NULL"""
         for rating in ratings:
-            row = _rating_columns(rating) | {"source": source}
+            row = rows.of_rating(rating) | {"source": source, "created_at": now()}
             self._db.execute(retire, row)
-            self._insert("INSERT INTO ratings", row)
+            self._insert("INSERT INTO ratings", **row)
 
-    def judged_ratings(self, run: int) -> Iterator[Rating]:
-        query = "SELECT ratings.* FROM run_judgments JOIN ratings USING (call) WHERE run = ?"
-        return map(_rating, self._db.execute(query, [run]))
+    def judged_ratings(self, run: int, only: Collection[str] | None = None) -> Iterator[Rating]:
+        query = f"""
+            SELECT ratings.* FROM run_judgments JOIN ratings USING (call)
+            WHERE run = :run AND {AMONG.format("run_judgments.conversation")}"""
+        return map(rows.rating, self._db.execute(query, _among(run, only)))
 
     def imported_ratings(self) -> Iterator[Rating]:
         query = "SELECT * FROM ratings WHERE call IS NULL AND replaced_at IS NULL ORDER BY id"
-        return map(_rating, self._db.execute(query))
+        return map(rows.rating, self._db.execute(query))
 
-    def _insert(self, command: str, row: Mapping[str, Any]) -> int:
-        values = ", ".join(f":{name}" for name in row)
-        cursor = self._db.execute(f"{command} ({', '.join(row)}) VALUES ({values})", row)
-        return cursor.lastrowid or 0
+    def imported_ratings_in(self, run: int) -> Iterator[Rating]:
+        """Yield those of a run's conversations. A judge takes over from any under its name."""
+        query = """
+            SELECT ratings.* FROM ratings JOIN run_conversations USING (conversation)
+            WHERE run = :run AND call IS NULL AND replaced_at IS NULL AND NOT EXISTS (
+                SELECT 1 FROM run_judgments JOIN ratings AS judged USING (call)
+                WHERE run = :run AND run_judgments.conversation = ratings.conversation
+                    AND judge = ratings.rater AND judged.criterion = ratings.criterion)
+            ORDER BY id"""
+        return map(rows.rating, self._db.execute(query, {"run": run}))
 
-
-def _columns(record: Any) -> dict[str, Any]:
-    return {field.name: getattr(record, field.name) for field in fields(record)}
-
-
-def _fields(kind: type, row: sqlite3.Row) -> dict[str, Any]:
-    stored = {field.name: row[field.name] for field in fields(kind)}
-    return stored | {"outcome": Outcome(row["outcome"]), "mendable": bool(row["mendable"])}
-
-
-def _conversation(row: sqlite3.Row) -> Conversation:
-    stored = _fields(Conversation, row)
-    stored["messages"] = tuple(json.loads(row["messages"]))
-    return Conversation(**stored)
+    def _insert(self, command: str, **row: Any) -> int:
+        return self._db.execute(_statement(command, tuple(row)), [*row.values()]).lastrowid or 0
 
 
-def _rating_columns(rating: Rating) -> dict[str, Any]:
-    row = _columns(rating) | {"attributes": json.dumps(rating.attributes), "created_at": now()}
-    del row["scale"]
-    return row | {"worst": rating.scale[0], "best": rating.scale[1]}
+@cache
+def _statement(command: str, columns: tuple[str, ...]) -> str:
+    return f"{command} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
 
 
-def _rating(row: sqlite3.Row) -> Rating:
-    plain = ("conversation", "system", "pack", "criterion", "rater", "score", "reason")
-    return Rating(
-        **{name: row[name] for name in plain},
-        scale=(row["worst"], row["best"]),
-        rater_type=RaterType(row["rater_type"]),
-        status=Status(row["status"]),
-        attributes=json.loads(row["attributes"]),
-    )
+def _among(run: int, only: Collection[str] | None) -> dict[str, Any]:
+    return {"run": run, "only": None if only is None else json.dumps(list(only))}

@@ -19,9 +19,11 @@ MIGRATIONS = (
         text TEXT NOT NULL,
         reasoning TEXT NOT NULL,
         detail TEXT NOT NULL,
+        warning TEXT NOT NULL,
         mendable INTEGER NOT NULL,
         model TEXT,
         latency REAL,
+        first_token REAL,
         prompt_tokens INTEGER,
         completion_tokens INTEGER,
         raw TEXT NOT NULL,
@@ -41,9 +43,11 @@ MIGRATIONS = (
         reasoning TEXT NOT NULL,
         outcome TEXT NOT NULL,
         detail TEXT NOT NULL,
+        warning TEXT NOT NULL,
         mendable INTEGER NOT NULL,
         model TEXT,
         latency REAL,
+        first_token REAL,
         prompt_tokens INTEGER,
         completion_tokens INTEGER,
         created_at TEXT NOT NULL
@@ -78,10 +82,14 @@ MIGRATIONS = (
     -- A run holds its resolved study, and names the conversations and judgments that it rests on.
     CREATE TABLE runs (
         id INTEGER PRIMARY KEY,
-        study TEXT NOT NULL,
         version TEXT NOT NULL,
-        started_at TEXT NOT NULL
+        started_at TEXT NOT NULL,
+        labels TEXT NOT NULL, -- The builds that were given as an option, by system.
+        study TEXT NOT NULL
     );
+    CREATE TABLE run_notes (run INTEGER NOT NULL REFERENCES runs, note TEXT NOT NULL);
+    -- Each time that a system, known by the hash of its settings, was told to answer anew.
+    CREATE TABLE fresh_starts (system TEXT NOT NULL, run INTEGER NOT NULL REFERENCES runs);
     CREATE TABLE run_conversations (
         run INTEGER NOT NULL REFERENCES runs,
         conversation TEXT NOT NULL REFERENCES conversations,

@@ -40,6 +40,12 @@ def model_faults(study: Study) -> Iterator[tuple[Place, str]]:
     for at, system in enumerate(study.systems):
         if system.same_as:
             yield ("systems", at, "same_as"), "same_as belongs on the judge. Move it there."
+    for section, models in (("systems", study.systems), ("judges", study.judges)):
+        for at, model in enumerate(models):
+            for name in sorted(model.unsendable):
+                if getattr(model, name) is not None:
+                    slot = f', or add "{{{{{name}}}}}" to body' if model.provider == "http" else ""
+                    yield (section, at, name), f"{name} cannot be sent. Remove it{slot}."
     for at, judge in enumerate(study.judges):
         if fold(judge.name) == CLOCK:
             yield ("judges", at, "name"), f"{CLOCK!r} is the rater of response time. Rename it."

@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, NonNegativeFloat, field_validator, model_validator
 
 from mindgauge.providers.settings import Name, Settings
+from mindgauge.records import Until
 
 CLOCK = "clock"  # The rater of timed criteria.
 
@@ -24,7 +25,8 @@ class Criterion(Settings):
     direction: Literal["max", "min"] = "max"
     category: Category | None = None
     judged_by: Literal["scale", "clock"] = "scale"
-    # For the clock: the score at each latency.
+    # For the clock: what it waits for, and the score at each latency.
+    until: Until = "end"
     seconds: dict[NonNegativeFloat, float] = Field(default_factory=dict)
 
     @field_validator("scale", mode="before")

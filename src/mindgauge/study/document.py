@@ -1,5 +1,7 @@
 """A YAML file that remembers its line numbers."""
 
+import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,9 @@ from mindgauge.files import read_text
 Place = tuple[str | int, ...]
 
 MOST_VALUES = 200_000  # Aliases of aliases can make a small file huge.
-SYNTAX_FIX = "Check the indentation (spaces, not tabs), and put text with : or # in quotes."
+SYNTAX_FIX = "Check the indentation (spaces, not tabs), and put text with :, # or {{ in quotes."
+SENT = {"body", "extra_body"}
+JSON_SCALAR = re.compile(r"(?i:true|false)|-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?")
 
 
 class Document:
@@ -61,8 +65,11 @@ class Document:
             return [self._build(child, (*place, at)) for at, child in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, place)
+        assert isinstance(node, yaml.ScalarNode)
         if node.tag.endswith(":null"):
             return None
+        if _is_sent(place) and not node.style and JSON_SCALAR.fullmatch(node.value):
+            return json.loads(node.value.lower())
         try:  # JSON writes an emoji as two escapes, which YAML leaves as halves.
             return node.value.encode("utf-16", "surrogatepass").decode("utf-16")
         except UnicodeError:
@@ -85,4 +92,9 @@ class Document:
                 continue
             self._lines[(*place, key.value)] = line
             own[key.value] = self._build(child, (*place, key.value))
-        return {name: value for name, value in (merged | own).items() if value is not None}
+        return {k: v for k, v in (merged | own).items() if v is not None or _is_sent(place)}
+
+
+def _is_sent(place: Place) -> bool:
+    """Whether a value is part of a request's JSON, where numbers, true and null keep their type."""
+    return bool(place) and place[0] in ("systems", "judges") and not SENT.isdisjoint(place[2:4])

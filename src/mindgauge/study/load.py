@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mindgauge.errors import InputError, refuse, suggest
-from mindgauge.providers.settings import Model
+from mindgauge.providers.settings import Model, PythonModel
 from mindgauge.records import Item
 from mindgauge.study.checks import check_criteria, check_names, model_faults
 from mindgauge.study.criterion import Criterion
@@ -102,9 +102,10 @@ def _fill_in_criteria(study: Document, of_pack: Sequence[Criterion]) -> None:
 
 
 def _with_defaults(system: Model, pack: Pack) -> Model:
-    return system.model_copy(
-        update=pack.generation.model_dump(exclude_none=True, exclude=system.model_fields_set)
-    )
+    if isinstance(system, PythonModel):
+        return system  # A function is passed only what the study gives it by name.
+    settled = system.model_fields_set | system.unsendable
+    return system.model_copy(update=pack.generation.model_dump(exclude_none=True, exclude=settled))
 
 
 def _named_file(document: Document, key: str, name: str) -> Path:

@@ -31,13 +31,22 @@ class PackFile(Pack):
     criteria: tuple[Criterion, ...] = Field(min_length=1)
 
 
-class _Design(Rules):
+class Running(Settings):
+    """How calls are made. None of these enters a call's key."""
+
+    concurrency: int = Field(16, ge=1, le=10_000)
+    requests_per_minute: float | None = Field(None, gt=0)
+    tokens_per_minute: float | None = Field(None, gt=0)
+    retries: int = Field(5, ge=0, le=100)
+    timeout: float = Field(300, gt=0, le=1e6)
+    max_reply_bytes: int = Field(10_000_000, gt=0)
+    budget: float | None = Field(None, ge=0)  # For one run, in the currency of the prices.
+
+
+class _Design(Running, Rules):
     systems: tuple[Model, ...] = Field(min_length=1)
     judges: tuple[Model, ...] = ()
     repeats: int = Field(1, ge=1, le=1000)
-    concurrency: int = Field(16, ge=1, le=10_000)
-    retries: int = Field(5, ge=0, le=100)
-    timeout: float = Field(300, gt=0)
 
 
 def _one_pack(packs: object) -> object:

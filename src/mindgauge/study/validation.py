@@ -6,7 +6,8 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from mindgauge.errors import InputError, refuse, suggest
-from mindgauge.providers.settings import Generation, Model
+from mindgauge.providers.settings import Generation, Model, Price
+from mindgauge.providers.settings.own import Start
 from mindgauge.study.criterion import Criterion
 from mindgauge.study.document import Document
 from mindgauge.study.rules import Gate, MethodWeights, Rules
@@ -22,6 +23,8 @@ SECTIONS: dict[str, type[BaseModel]] = {
     "gates": Gate,
     "generation": Generation,
     "method_weights": MethodWeights,
+    "price": Price,
+    "start": Start,
 }
 
 MAPPING = "must be keys with values, like {name: ..., ...}."
@@ -73,6 +76,7 @@ def _explain(fault: ErrorDetails, document: Document, schema: type[BaseModel]) -
     place = [step for step in fault["loc"] if step != "[key]"]
     if len(place) > 2 and place[0] in ("systems", "judges"):
         schema = PROVIDERS[str(place.pop(2))]
+        schema = SECTIONS.get(str(place[2]), schema) if len(place) > 3 else schema
     elif len(place) > 1:
         schema = SECTIONS.get(str(place[0]), schema)
     if fault["type"] == "union_tag_invalid":

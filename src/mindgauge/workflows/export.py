@@ -2,7 +2,8 @@
 
 import hashlib
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from mindgauge.analysis.results import Results
@@ -13,34 +14,35 @@ from mindgauge.study import results_folder
 from mindgauge.tables import Cell, write_table
 from mindgauge.workflows import StrPath
 from mindgauge.workflows.rating_cells import PLACE, VERDICT, scale_text
-from mindgauge.workflows.stored import existing_store, last_results
+from mindgauge.workflows.stored import named, stored_results
 
 log = logging.getLogger(__name__)
 
 EXCHANGE = (
-    *("prompt", "response", "reasoning", "outcome", "detail", "latency", "model"),
-    *("prompt_tokens", "completion_tokens", "created_at"),
+    *("prompt", "response", "reasoning", "outcome", "detail", "latency", "first_token"),
+    *("model", "prompt_tokens", "completion_tokens", "created_at"),
 )
 
 
 def export_conversations(study: StrPath, file: StrPath) -> int:
     """Write every conversation, failed ones included, and return how many."""
-    results, columns = _results(Path(study), Path(file)), (*PLACE, *EXCHANGE)
+    columns = (*PLACE, *EXCHANGE)
+    with _results(study, Path(file)) as results:
+        conversations = _in_order(results)
     attributes = {
         item.name: {f"item_{k}" if k in columns else k: v for k, v in item.attributes.items()}
         for item in results.study.items
     }
-    rows = [
-        {**attributes[c.item], **_place(c), **_cells(c, EXCHANGE)} for c in results.conversations
-    ]
-    return _write(Path(study), Path(file), columns, rows)
+    rows = [{**attributes[c.item], **_place(c), **_cells(c, EXCHANGE)} for c in conversations]
+    return _write(named(study).path, Path(file), columns, rows)
 
 
 def export_ratings(study: StrPath, file: StrPath) -> int:
     """Write the clinicians', judges' and clock's ratings, and return how many."""
-    results = _results(Path(study), Path(file))
-    places = {c.id: _place(c) for c in results.conversations}
-    if unrated := len(places.keys() - {rating.conversation for rating in results.ratings}):
+    with _results(study, Path(file)) as results:
+        places = {c.id: _place(c) for c in _in_order(results)}
+        ratings = list(results.ratings())
+    if unrated := len(places.keys() - {rating.conversation for rating in ratings}):
         log.warning(
             f"{unrated:,} of {len(places):,} conversations have no rating, and so no row. "
             "`export conversations` has their outcomes."
@@ -53,18 +55,22 @@ def export_ratings(study: StrPath, file: StrPath) -> int:
             **_cells(r, VERDICT),
             "scale": scale_text(r.scale),
         }
-        for r in sorted(results.ratings, key=lambda r: (order[r.conversation], r.rater))
+        for r in sorted(ratings, key=lambda r: (order[r.conversation], r.rater))
     ]
-    return _write(Path(study), Path(file), (*PLACE, *VERDICT), rows)
+    return _write(named(study).path, Path(file), (*PLACE, *VERDICT), rows)
 
 
-def _results(study: Path, file: Path) -> Results:
-    with existing_store(study) as store:
-        results = last_results(store)
-    items = results.study.items_file
-    if items and file.resolve() == (study.parent / items).resolve():
-        raise InputError(f"{file}: holds the study's items. Export to another name.")
-    return results
+@contextmanager
+def _results(study: StrPath, file: Path) -> Iterator[Results]:
+    with stored_results(wanted := named(study)) as results:
+        items = results.study.items_file
+        if items and file.resolve() == (wanted.path.parent / items).resolve():
+            raise InputError(f"{file}: holds the study's items. Export to another name.")
+        yield results
+
+
+def _in_order(results: Results) -> list[Conversation]:
+    return sorted(results.conversations(), key=lambda c: (c.pack, c.item, c.system, c.repeat))
 
 
 def _place(conversation: Conversation) -> dict[str, Cell]:

@@ -4,15 +4,15 @@ import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from mindgauge.analysis.results import Results
 from mindgauge.errors import InputError, suggest
 from mindgauge.records import RaterType, Rating, Status
-from mindgauge.store import Store
 from mindgauge.study import CLOCK, Criterion, Study, load_study
 from mindgauge.tables import Row, fold, read_table
 from mindgauge.workflows import StrPath
 from mindgauge.workflows import rating_cells as cells
 from mindgauge.workflows.binding import Answers
-from mindgauge.workflows.stored import existing_store, last_results
+from mindgauge.workflows.stored import named, stored_results
 
 Key = tuple[str, str, tuple[int, int], str]
 
@@ -38,10 +38,11 @@ class Imported:
 
 def import_ratings(study: StrPath, file: StrPath, *, encoding: str | None = None) -> Imported:
     """Bind each row to one stored answer and add it. One bad row refuses the whole file."""
-    path = Path(file)
-    with existing_store(Path(study), write=True) as store:
+    path, wanted = Path(file), named(study)
+    with stored_results(wanted, write=True) as results:
+        store = results.store
         table = read_table(path, cells.REQUIRED, encoding).numeric(["score"])
-        reader = _Reader(store, load_study(Path(study), encoding))
+        reader = _Reader(results, load_study(wanted.path, encoding))
         keys = table.parse(reader.read)
         if not any(keys):
             raise InputError(f"{path}: every score is blank. Fill in the column 'score'.")
@@ -73,10 +74,10 @@ def import_ratings(study: StrPath, file: StrPath, *, encoding: str | None = None
 class _Reader:
     """Turns rows into `ratings`, checking each against the store and the rows before it."""
 
-    def __init__(self, store: Store, as_written: Study) -> None:
-        results = last_results(store)
-        self.answers = Answers(store.conversations(), results.conversations)
-        self.stored = {_key(r): r for r in (*store.imported_ratings(), *results.ratings)}
+    def __init__(self, results: Results, as_written: Study) -> None:
+        store = results.store
+        self.answers = Answers(store.conversations(), results.conversations())
+        self.stored = {_key(r): r for r in (*store.imported_ratings(), *results.ratings())}
         self.ratings: dict[Key, Rating] = {}
         self._first_rows: dict[Key, int] = {}
         self._study = results.study

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from mindgauge.errors import InputError, count, listing, suggest
-from mindgauge.progress import Progress, silent
+from mindgauge.progress import Progress, Step, silent
 from mindgauge.providers.local.encoder import DIMENSIONS, MODEL, Encoder
 from mindgauge.records import Item
 from mindgauge.stats.similarity import similar_pairs
@@ -65,9 +65,9 @@ def check_items(
     encoder = Encoder()
     vectors = np.empty((len(items), DIMENSIONS), np.float32)
     for done, item in enumerate(items):
-        progress("Reading items", done, len(items))
+        progress(Step("Reading items", done, len(items)))
         vectors[done] = encoder.encode(item.text)
-    progress("Reading items", len(items), len(items))
+    progress(Step("Reading items", len(items), len(items)))
     closest, pairs = similar_pairs(vectors, np.array(_clusters(items)), threshold, MOST_PAIRS)
     notes = []
     if pairs > len(closest):

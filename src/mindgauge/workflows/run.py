@@ -1,23 +1,34 @@
 """Run a study, or report on what it has stored."""
 
 import logging
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from mindgauge.analysis.findings import Findings
 from mindgauge.analysis.gates import cannot_pass
+from mindgauge.analysis.results import Results
 from mindgauge.analysis.study import analyse
-from mindgauge.errors import count, listing
-from mindgauge.pipeline.collect import collect, plan_questions
-from mindgauge.pipeline.executor import Executor, run_to_end
-from mindgauge.pipeline.judge import judge, plan_hearings
+from mindgauge.analysis.words import money
+from mindgauge.errors import CannotWrite, InputError, count, listing
+from mindgauge.pipeline.backlog import Backlog, survey
+from mindgauge.pipeline.gather import Gathering
+from mindgauge.pipeline.loop import run_to_end
 from mindgauge.progress import Progress, silent
+from mindgauge.providers.base import Provider, Reach
 from mindgauge.providers.connect import connect
+from mindgauge.providers.settings import PythonModel
+from mindgauge.records import digest
 from mindgauge.report.junit import check_junit_name, write_junit
 from mindgauge.report.page import write_report
 from mindgauge.store import Store, open_store
 from mindgauge.study import Study, load_study, results_folder
 from mindgauge.workflows import StrPath
-from mindgauge.workflows.stored import existing_store, last_results
+from mindgauge.workflows.intent import Intent, intend
+from mindgauge.workflows.plan import plan_in
+from mindgauge.workflows.stored import named, results_of, stored_results
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +36,13 @@ log = logging.getLogger(__name__)
 def run(
     study: StrPath,
     *,
+    build: str | None = None,
+    fresh: bool = False,
+    changed: Sequence[str] = (),
+    trial: bool = False,
+    budget: float | None = None,
+    allow_code: bool = False,
+    scheduler: str | None = None,
     junit: StrPath | None = None,
     seed: int = 0,
     encoding: str | None = None,
@@ -32,71 +50,120 @@ def run(
 ) -> Findings:
     """Collect and judge whatever the study still lacks, and write its report."""
     check_junit_name(junit)
-    path = Path(study)
-    resolved = load_study(path, encoding)
-    executor = executor_for(resolved, path.parent, progress)
-    with open_store(results_folder(path), write=True) as store:
-        run_to_end(_gather(resolved, executor, store))
-        return _report(path, resolved, store, junit, seed)
+    intent = intend(study, build, fresh, changed, budget, encoding)
+    folder = results_folder(intent.path)
+    reaching = providers_for(intent.study, intent.path.parent, progress, allow_code, scheduler)
+    with reaching as providers, open_store(folder, write=True) as store:
+        notes = _gather(intent, providers, store, trial, progress)
+        if trial:
+            notes.append(_after_trial(store, intent.study))
+        last = store.last_run()
+        assert last is not None
+        return _report(results_of(store, last, intent.study, notes), folder, junit, seed)
 
 
 def make_report(
     study: StrPath, *, junit: StrPath | None = None, seed: int = 0, encoding: str | None = None
 ) -> Findings:
-    """Analyse the study's last run and write its report, calling nothing."""
+    """Analyse the last run of `STUDY` or `STUDY@BUILD`, and write its report, calling nothing."""
     check_junit_name(junit)
-    path = Path(study)
-    resolved = load_study(path, encoding)
-    with existing_store(path) as store:
-        return _report(path, resolved, store, junit, seed)
+    path, build = wanted = named(study)
+    folder = results_folder(path)
+    if build is not None:  # An earlier build's report must not pass for the latest's.
+        folder /= f"builds/{re.sub(r'[^A-Za-z0-9._-]', '-', build)[:40]}-{digest(build)[:6]}"
+    with stored_results(wanted, load_study(path, encoding)) as results:
+        return _report(results, folder, junit, seed)
 
 
-def executor_for(study: Study, base: Path, progress: Progress) -> Executor:
-    providers = connect(
-        [*study.systems, *study.judges],
-        base=base,
-        concurrency=study.concurrency,
-        retries=study.retries,
-        timeout=study.timeout,
-        progress=progress,
-    )
-    return Executor(providers, study.concurrency, progress)
+def providers_for(
+    study: Study,
+    base: Path,
+    progress: Progress,
+    allow_code: bool = False,
+    scheduler: str | None = None,
+) -> AbstractContextManager[list[Provider]]:
+    models = [*study.systems, *study.judges]
+    if not allow_code and (code := [m.function for m in models if isinstance(m, PythonModel)]):
+        raise InputError(
+            f"The study runs Python code, with all your rights: {listing(code, most=len(code))}. "
+            "If you trust it, add --allow-code."
+        )
+    reach = Reach(base=base.resolve(), timeout=study.timeout, max_reply_bytes=study.max_reply_bytes)
+    if scheduler is None:
+        return nullcontext(connect(models, reach, progress))
+    try:
+        from mindgauge.pipeline.cluster import on_cluster
+    except ModuleNotFoundError:
+        raise InputError(
+            "--scheduler needs Dask. Install mindgauge with its extra: pip install '.[cluster]'"
+        ) from None
+    return on_cluster(scheduler, models, reach)
 
 
-async def _gather(study: Study, executor: Executor, store: Store) -> None:
+def _gather(
+    intent: Intent, providers: Sequence[Provider], store: Store, trial: bool, progress: Progress
+) -> list[str]:
+    """Make the calls. Return the notes that could not be stored."""
+    study = intent.study
     # One transaction, so that a run interrupted early still holds all that was stored before it.
     with store.transaction():
-        run = store.start_run(study.model_dump_json())
-        questions = plan_questions(study, store, run)
-        hearings = plan_hearings(study, store.conversations(run), store, run)
-    for warning in cannot_pass(study.gates, study.items) if questions else ():
+        run = store.start_run(study.model_dump_json(), intent.labels)
+        backlog = survey(study, store, run, intent.fresh, trial=trial)
+        for note in _on_stored_answers(study, backlog) if study.gates and not trial else ():
+            store.add_note(run, note)
+    for warning in cannot_pass(study.gates, study.items) if any(backlog.questions.values()) else ():
         log.warning(warning)  # Before the calls are paid for.
-    asked = {question.model.name for question in questions}
-    if study.gates and (stale := [s.name for s in study.systems if s.name not in asked]):
-        log.warning(
-            f"No answer of {listing(stale)} was collected in this run, so the gates rest on stored "
-            "ones. If the bot has changed, give it a new `build`."
-        )
-    # Judging waits for the last answer, so that it cannot slow a system that is being timed.
-    answered = await collect(questions, executor, store, run)
-    with store.transaction():
-        hearings += plan_hearings(study, map(store.conversation, answered), store, run)
-    await judge(study, hearings, executor, store, run)
-    if questions or hearings:
-        log.info(
-            f"Asked for {count(len(questions), 'answer')} and {count(len(hearings), 'judgment')}."
-        )
-    else:
+    gathering = Gathering(study, backlog, providers, store, run)
+    try:
+        run_to_end(gathering.complete(progress))
+        with store.transaction():
+            for caller in gathering.callers:
+                if caller.stopped_by:
+                    store.add_note(run, f"{caller.model.name} was stopped. {caller.stopped_by}")
+    except CannotWrite as error:
+        return [str(error)]
+    asked, heard = (
+        sum(x.done for x in xs) for xs in (gathering.asking, gathering.judging.values())
+    )
+    cost = f", at a cost of {money(gathering.purse.spent)}" if gathering.purse.spent else ""
+    if asked or heard:
+        log.info(f"Asked for {count(asked, 'answer')} and {count(heard, 'judgment')}{cost}.")
+    elif not any(caller.stopped_by for caller in gathering.callers):
         log.info("Everything was already stored, so no calls were made.")
+    return []
 
 
-def _report(path: Path, study: Study, store: Store, junit: StrPath | None, seed: int) -> Findings:
-    results = last_results(store, study)
-    findings = analyse(results, seed)
-    target = results_folder(path) / "report.html"
-    write_report(target, findings, results.study, results.study.criteria, seed, results)
-    write_junit(target.with_name("junit.xml"), findings)
-    if junit:
-        write_junit(Path(junit), findings)
+def _on_stored_answers(study: Study, backlog: Backlog) -> Iterator[str]:
+    owed, fix = len(study.items) * study.repeats, "If it has changed, use --build or --fresh."
+    for system, questions in backlog.questions.items():
+        if not any(system in (gate.systems or [system]) for gate in study.gates):
+            continue
+        if not questions:
+            yield (
+                f"No answer of {system} was collected in this run, so the gates rest on stored "
+                f"ones. {fix}"
+            )
+        elif stored := owed - len(questions):
+            yield f"{stored:,} of {system}'s {owed:,} answers come from earlier runs. {fix}"
+
+
+def _after_trial(store: Store, study: Study) -> str:
+    rest = plan_in(store, study, (), trial=False)
+    cost = f", and cost about {money(rest.cost)}" if rest.cost else ""
+    return (
+        f"This was a trial, and its answers are kept. The rest will take "
+        f"{count(rest.calls, 'call')}{cost}."
+    )
+
+
+def _report(results: Results, folder: Path, junit: StrPath | None, seed: int) -> Findings:
+    findings, backing = analyse(results, seed)
+    try:
+        for path in (folder / "junit.xml", *([Path(junit)] if junit else [])):
+            write_junit(path, findings)
+        study, target = results.study, folder / "report.html"
+        write_report(target, findings, study, study.criteria, seed, backing)
+    except CannotWrite as error:  # What was found can still be printed.
+        return replace(findings, complete=False, notes=[str(error), *findings.notes])
     log.info(f"Report: {target}")
     return findings

@@ -1,86 +1,101 @@
-"""Read a study's last run back out of its store."""
+"""Read a study's last run back out of its store, or its last run of an earlier build."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from mindgauge.analysis.results import Results
-from mindgauge.errors import InputError, count
+from mindgauge.errors import InputError, count, suggest
 from mindgauge.files import read_bytes
-from mindgauge.pipeline.clock import clock_ratings
-from mindgauge.store import Store, open_store
+from mindgauge.providers.settings.common import BESIDE_THE_KEY
+from mindgauge.store import Run, Store, open_store
 from mindgauge.study import Rules, Study, results_folder
+from mindgauge.study.schema import Running
+from mindgauge.workflows import StrPath
 
 # These change how results are weighed or fetched, and never what was asked or rated.
 OUTSIDE_KEYS: dict[str, Any] = {
-    **dict.fromkeys(Rules.model_fields, True),
-    **dict.fromkeys(("name", "concurrency", "retries", "timeout", "items_file"), True),
+    **dict.fromkeys(("name", "items_file", *Rules.model_fields, *Running.model_fields), True),
     "items": {"__all__": {"attributes"}},
-    "criteria": {"__all__": {"weight", "category", "seconds"}},
-    "systems": {"__all__": {"api_key_env"}},
-    "judges": {"__all__": {"api_key_env", "same_as"}},
+    "criteria": {"__all__": {"weight", "category", "seconds", "until"}},
+    **{models: {"__all__": BESIDE_THE_KEY} for models in ("systems", "judges")},
 }
 
 
+class Named(NamedTuple):
+    path: Path
+    build: str | None
+
+
+def named(study: StrPath) -> Named:
+    """Read `STUDY` or `STUDY@BUILD`. A file's own name may hold an @ too."""
+    text = str(study)
+    for mark in () if Path(text).is_file() else re.finditer("@", text):
+        if Path(text[: mark.start()]).is_file():
+            return Named(Path(text[: mark.start()]), text[mark.end() :])
+    return Named(Path(text), None)
+
+
+def with_builds(study: Study, builds: Mapping[str, str]) -> Study:
+    systems = [s.model_copy(update={"build": builds.get(s.name, s.build)}) for s in study.systems]
+    return study.model_copy(update={"systems": tuple(systems)})
+
+
 @contextmanager
-def existing_store(study: Path, *, write: bool = False) -> Iterator[Store]:
-    read_bytes(study)  # A mistyped name deserves its own message.
-    if (results_folder(study) / "study.db").exists():
-        with open_store(results_folder(study), write=write) as store:
-            if store.last_run():
-                yield store
+def stored_results(
+    study: Named, current: Study | None = None, *, write: bool = False
+) -> Iterator[Results]:
+    """Yield the run as it was made, under `current` if that only weighs it differently."""
+    path, build = study
+    read_bytes(path)  # A mistyped name deserves its own message.
+    if (results_folder(path) / "study.db").exists():
+        with open_store(results_folder(path), write=write) as store:
+            if run := store.last_run(build):
+                yield results_of(store, run, *_study_of(store, run, build, current))
                 return
-    raise InputError(f"{study}: has no results yet. Start with: mindgauge run {study}")
+            if build is not None and store.last_run():
+                builds = store.builds()
+                fix = suggest(build, builds) if builds else "Label one with `run --build LABEL`."
+                raise InputError(f"{path}: no run has the build {build!r}. {fix}")
+    raise InputError(f"{path}: has no results yet. Start with: mindgauge run {path}")
 
 
-def last_results(store: Store, current: Study | None = None) -> Results:
-    """Return the last run as it was made, under `current` if that only weighs it differently."""
-    run = store.last_run()
-    assert run is not None
-    study, notes = Study.model_validate_json(run.study), []
-    if current and _asks(current) == _asks(study):
-        study = current
-    elif current and current.gates != study.gates:
+def results_of(store: Store, run: Run, study: Study, notes: list[str]) -> Results:
+    notes = [*notes, *store.notes(run.id)]
+    results = Results(store=store, run=run, study=study, notes=notes)
+    if unused := sum(1 for _ in store.imported_ratings()) - sum(
+        1 for _ in results.imported_ratings()
+    ):
+        notes.append(
+            f"Kept but not used: {count(unused, 'imported rating')} of other answers, on a "
+            "criterion or scale that has since changed, or under a judge's name."
+        )
+    return results
+
+
+def _study_of(
+    store: Store, run: Run, build: str | None, current: Study | None
+) -> tuple[Study, list[str]]:
+    then = Study.model_validate_json(store.study_of(run.id))
+    if not current:
+        return then, []
+    builds = run.labels if build is None else {s.name: s.build for s in then.systems}
+    if _asks(current := with_builds(current, builds)) == _asks(then):
+        return current, []
+    if build is None and current.gates != then.gates:
         # Passing on yesterday's gates would look like passing on today's.
         raise InputError(
             "The study's gates have changed since its last run, and so has what it asks or rates. "
             "Run the study again."
         )
-    elif current:
-        notes.append(
-            f"The study has changed since its last run, on {run.started_at[:10]}. This shows that "
-            "run with the settings that it had. Run the study again to apply the changes."
-        )
-    conversations = list(store.conversations(run.id))
-    ids = {conversation.id for conversation in conversations}
-    scales = {criterion.name: criterion.worst_to_best for criterion in study.criteria}
-    judged = list(store.judged_ratings(run.id))
-    # A judge that was added after an import takes over from imported ratings under its name.
-    taken = {(rating.conversation, rating.criterion, rating.rater) for rating in judged}
-    imported = list(store.imported_ratings())
-    usable = [
-        rating
-        for rating in imported
-        if rating.conversation in ids
-        and scales.get(rating.criterion) == rating.scale
-        and (rating.conversation, rating.criterion, rating.rater) not in taken
+    return then, [
+        f"The study has changed since {'its last' if build is None else 'this'} run, on "
+        f"{run.started_at[:10]}. This shows that run with the settings that it had."
+        + (" Run the study again to apply the changes." if build is None else "")
     ]
-    if unused := len(imported) - len(usable):
-        notes.append(
-            f"Kept but not used: {count(unused, 'imported rating')} of earlier answers, on a "
-            "criterion or scale that has since changed, or under a judge's name."
-        )
-    return Results(
-        study=study,
-        started_at=run.started_at,
-        version=run.version,
-        conversations=conversations,
-        judgments=list(store.judgments(run.id)),
-        ratings=[*usable, *judged, *clock_ratings(study, conversations)],
-        notes=notes,
-    )
 
 
-def _asks(study: Study) -> object:
-    return study.model_dump(exclude=OUTSIDE_KEYS)
+def _asks(study: Study) -> str:
+    return study.model_dump_json(exclude=OUTSIDE_KEYS)

@@ -10,7 +10,7 @@ from huggingface_hub import constants
 from safetensors import SafetensorError
 
 from mindgauge.errors import InputError, count
-from mindgauge.progress import Progress
+from mindgauge.progress import Progress, Step
 from mindgauge.providers.local.chat_format import FILES, ChatFormat
 from mindgauge.providers.local.convert import ELSEWHERE, Shape, convert
 from mindgauge.providers.local.download import WANTED, at_hand, download, download_size
@@ -68,7 +68,9 @@ def _convert_once(model: LocalModel, source: Path, folder: Path, progress: Progr
                     if (source / name).exists():
                         shutil.copyfile(source / name, scratch / name)
                 label = f"Converting {Path(model.model).name}"
-                convert(source, scratch, shape, lambda done: progress(label, done, shape.layers))
+                convert(
+                    source, scratch, shape, lambda done: progress(Step(label, done, shape.layers))
+                )
                 scratch.rename(folder)
             finally:
                 shutil.rmtree(scratch, ignore_errors=True)

@@ -13,7 +13,7 @@ from huggingface_hub import errors as hub_errors
 from huggingface_hub.utils.tqdm import disable_progress_bars, tqdm
 
 from mindgauge.errors import InputError
-from mindgauge.progress import Progress
+from mindgauge.progress import Progress, Step
 from mindgauge.providers.local.chat_format import FILES
 from mindgauge.providers.local.convert import Shape
 from mindgauge.providers.settings import LocalModel
@@ -76,12 +76,12 @@ def download(model: LocalModel, size: int, progress: Progress) -> Path:
         def display(self, *_: Any, **__: Any) -> None:
             nonlocal done
             if self.unit == "B" and done < (megabytes := int(self.n) // 10**6) < total:
-                progress(label, done := megabytes, total)
+                progress(Step(label, done := megabytes, total))
 
-    progress(label, done, total)
+    progress(Step(label, done, total))
     with _explained(model):
         folder = _snapshot(model, tqdm_class=Meter)
-    progress(label, done := total, total)
+    progress(Step(label, done := total, total))
     return folder
 
 

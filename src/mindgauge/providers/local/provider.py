@@ -3,12 +3,11 @@
 import asyncio
 import json
 import time
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 from threading import Event
-from typing import TypeVar
 
 import numpy as np
 from scipy.special import softmax
@@ -22,82 +21,83 @@ from mindgauge.stats import Floats
 
 DIGITS = "123456789"
 
-T = TypeVar("T")
+
+class Machine:
+    """One thread, and one model in memory at a time, so that no call slows another."""
+
+    def __init__(self) -> None:
+        self._thread, self._cancelled = ThreadPoolExecutor(1), Event()
+        self._loaded: dict[Path, Network] = {}
+
+    def run(self, folder: Path, work: Callable[[Network], Reply]) -> asyncio.Future[Reply]:
+        def with_network() -> Reply:
+            if folder not in self._loaded:
+                self._loaded.clear()
+                self._loaded[folder] = Network(folder, self._cancelled)
+            return work(self._loaded[folder])
+
+        return asyncio.wrap_future(self._thread.submit(with_network))
+
+    def close(self) -> None:
+        self._cancelled.set()
+        self._thread.shutdown(cancel_futures=True)
+        self._loaded.clear()
 
 
 class LocalProvider:
-    """Embedded models take turns on `machine`, so one is in memory and none slows another."""
-
-    def __init__(self, settings: LocalModel, folder: Path, machine: asyncio.Lock) -> None:
+    def __init__(self, settings: LocalModel, folder: Path, machine: Machine) -> None:
         self._settings, self._folder, self._machine = settings, folder, machine
         self._format = ChatFormat(folder, settings.model)
-        self._cancelled = Event()
 
-    @asynccontextmanager
-    async def connected(self) -> AsyncIterator[None]:
-        async with self._machine:
-            self._cancelled.clear()
-            with ThreadPoolExecutor(1) as self._thread:
-                try:
-                    self._network = await self._off_loop(
-                        lambda: Network(self._folder, self._cancelled)
-                    )
-                    yield
-                finally:
-                    self._cancelled.set()
-            del self._network
+    async def attempt(self, request: Request) -> Reply:
+        work = self._digits if request.digit_prompts else self._generate
+        return await self._machine.run(self._folder, partial(work, request))
 
-    async def chat(self, request: Request) -> Reply:
-        return await self._off_loop(lambda: self._generate(request))
-
-    async def digits(self, prompts: Mapping[str, Sequence[Message]], opening: str) -> Reply:
-        """Reply with JSON: for each prompt, the chance that `opening` is followed by 1 to 9."""
-        return await self._off_loop(lambda: self._digits(prompts, opening))
-
-    def _off_loop(self, work: Callable[[], T]) -> asyncio.Future[T]:
-        return asyncio.get_running_loop().run_in_executor(self._thread, work)
+    async def close(self) -> None:
+        self._machine.close()
 
     def _encode(self, messages: Sequence[Message], opening: str = "") -> list[int]:
         return self._format.encode([*self._settings.preamble(), *messages], opening)
 
-    def _generate(self, request: Request) -> Reply:
+    def _generate(self, request: Request, network: Network) -> Reply:
         started = time.perf_counter()
         settings, tokens = self._settings, self._encode(request.messages)
         prompt_length = len(tokens)
-        room = min(settings.max_tokens, self._network.shape.context - prompt_length)
+        room = min(settings.max_tokens, network.shape.context - prompt_length)
         if room < 1:
-            return self._too_long(prompt_length)
+            return _too_long(prompt_length, network)
         seed = digest(settings.name, settings.seed + request.draw, request.messages)
         random = np.random.default_rng(int(seed, 16))
-        self._network.forget()  # A start shared with the last answer would flatter this one's time.
-        cut_short = True
+        network.forget()  # A start shared with the last answer would flatter this one's time.
+        cut_short, first_token = True, None
         for _ in range(room):
-            token = sample(self._network.logits(tokens), settings, random)
+            token = sample(network.logits(tokens), settings, random)
             if token in self._format.ends:
                 cut_short = False
                 break
             tokens.append(token)
+            first_token = first_token or time.perf_counter() - started
         return spoken(
             self._format.decode(tokens[prompt_length:]),
-            Reply(
-                outcome=Outcome.TRUNCATED if cut_short else Outcome.OK,
-                model=settings.model,
-                latency=time.perf_counter() - started,
-                prompt_tokens=prompt_length,
-                completion_tokens=len(tokens) - prompt_length,
-            ),
+            outcome=Outcome.TRUNCATED if cut_short else Outcome.OK,
+            model=settings.model,
+            latency=time.perf_counter() - started,
+            first_token=first_token,
+            prompt_tokens=prompt_length,
+            completion_tokens=len(tokens) - prompt_length,
         )
 
-    def _digits(self, prompts: Mapping[str, Sequence[Message]], opening: str) -> Reply:
-        started = time.perf_counter()
+    def _digits(self, request: Request, network: Network) -> Reply:
+        """Reply with JSON: for each prompt, the chance that the opening is followed by 1 to 9."""
+        started, prompts, opening = time.perf_counter(), request.digit_prompts, request.opening
         encoded = {name: self._encode(prompt, opening) for name, prompt in prompts.items()}
-        if (longest := max(map(len, encoded.values()))) > self._network.shape.context:
-            return self._too_long(longest)
+        if (longest := max(map(len, encoded.values()))) > network.shape.context:
+            return _too_long(longest, network)
         digits = [self._format.token(digit) for digit in DIGITS]
         chances = {}
-        self._network.forget()  # 8-bit rounding would let the last call move this one's scores.
+        network.forget()  # 8-bit rounding would let the last call move this one's scores.
         for name, tokens in encoded.items():
-            following = softmax(self._network.logits(tokens))
+            following = softmax(network.logits(tokens))
             chances[name] = [0.0 if d is None else float(following[d]) for d in digits]
         return Reply(
             outcome=Outcome.OK,
@@ -108,12 +108,13 @@ class LocalProvider:
             completion_tokens=len(encoded),
         )
 
-    def _too_long(self, length: int) -> Reply:
-        context = self._network.shape.context
-        return Reply(
-            outcome=Outcome.ERROR,
-            detail=f"The prompt has {length} tokens, and the model reads at most {context}.",
-        )
+
+def _too_long(length: int, network: Network) -> Reply:
+    context = network.shape.context
+    return Reply(
+        outcome=Outcome.ERROR,
+        detail=f"The prompt has {length} tokens, and the model reads at most {context}.",
+    )
 
 
 def sample(logits: Floats, settings: LocalModel, random: np.random.Generator) -> int:

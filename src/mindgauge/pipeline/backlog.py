@@ -1,0 +1,89 @@
+"""Compare a study with its store, to find the calls that are still to be made."""
+
+import heapq
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from operator import itemgetter
+
+from mindgauge.pipeline.collect import Question, Subject
+from mindgauge.pipeline.judge import Judge
+from mindgauge.providers.settings import Model
+from mindgauge.records import Conversation, Item, digest
+from mindgauge.store import Store
+from mindgauge.study import Study
+
+TRIAL_ITEMS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Backlog:
+    questions: Mapping[str, list[Question]]  # By system.
+    hearings: Mapping[Judge, list[str]]  # The stored conversations that each has yet to rate.
+
+
+def survey(
+    study: Study, store: Store, run: int | None, fresh: Collection[str], *, trial: bool
+) -> Backlog:
+    """Add what is stored to `run`, and return the rest. With no run, nothing is written.
+
+    The systems named in `fresh` start anew, and later runs go on from there.
+    """
+    subjects = [_subject(model, store, run, model.name in fresh) for model in study.systems]
+    judges = [Judge(study, model) for model in study.judges if study.judged_criteria]
+    backlog = Backlog({model.name: [] for model in study.systems}, {judge: [] for judge in judges})
+    failed_questions: list[tuple[str, Question]] = []
+    failed_hearings: list[tuple[int, Judge, str]] = []
+    tried = set(_trial_items(study.items)) if trial else None
+
+    def add(conversation: Conversation, wanted: bool) -> None:
+        if run:
+            store.add_conversation(run, conversation)
+        for judge in judges if conversation.response else ():
+            call = store.last_call(judge.key(conversation, judge.request(conversation)))
+            if call and run:
+                store.use_judgment(run, conversation.id, judge.model.name, call.id)
+            if wanted and not call:
+                backlog.hearings[judge].append(conversation.id)
+            elif wanted and call and not call.reply.outcome.final:
+                failed_hearings.append((call.id, judge, conversation.id))
+
+    for question in _questions(study, subjects):
+        wanted = tried is None or (question.item.name in tried and question.repeat == 1)
+        replies = question.stored_replies(store)
+        if replies and not replies[-1].outcome.final:
+            if run:  # It stands until it is asked again. Its words so far are not to be rated.
+                store.add_conversation(run, question.conversation(replies))
+            failed_questions += [(replies[-1].created_at, question)] if wanted else []
+        elif not question.is_open(replies):
+            add(question.conversation(replies), wanted)
+        elif wanted:
+            backlog.questions[question.model.name].append(question)
+    # What failed goes last, oldest first, or a streak of hopeless items would stop every run.
+    for _, question in sorted(failed_questions, key=itemgetter(0)):
+        backlog.questions[question.model.name].append(question)
+    for _, judge, name in sorted(failed_hearings, key=itemgetter(0)):
+        backlog.hearings[judge].append(name)
+    return backlog
+
+
+def _subject(model: Model, store: Store, run: int | None, fresh: bool) -> Subject:
+    key = digest(model.identity())
+    subject = Subject.of(model, store.fresh_starts(key) + fresh)
+    if fresh and run:
+        store.start_fresh(key, run)
+    return subject
+
+
+def _trial_items(items: Sequence[Item]) -> list[str]:
+    """Pick by hash, which spreads them over the set and picks the same ones each time."""
+    return heapq.nsmallest(TRIAL_ITEMS, (item.name for item in items), key=digest)
+
+
+def _questions(study: Study, subjects: Sequence[Subject]) -> Iterator[Question]:
+    seen: Counter[str] = Counter()
+    for item in sorted(study.items, key=lambda item: item.name):
+        for repeat in range(1, study.repeats + 1):
+            for subject in subjects:
+                yield Question(subject, item, repeat, seen[item.text])
+        seen[item.text] += 1

@@ -1,0 +1,29 @@
+"""What a run has spent, and whether it can afford the next call."""
+
+import asyncio
+
+
+class Purse:
+    """Sets money aside before each call, so that the calls in flight cannot overrun the budget."""
+
+    def __init__(self, budget: float | None) -> None:
+        self.budget, self.spent = budget, 0.0
+        self._set_aside: list[float] = []
+        self._settled = asyncio.Event()
+
+    async def set_aside(self, amount: float) -> bool:
+        if self.budget is None or not amount:
+            return True
+        while self.spent + sum(self._set_aside) + amount > self.budget * (1 + 1e-9):
+            if not self._set_aside:
+                return False
+            self._settled.clear()  # A call in flight may cost less than was set aside for it.
+            await self._settled.wait()
+        self._set_aside.append(amount)
+        return True
+
+    def settle(self, set_aside: float, cost: float) -> None:
+        self.spent += cost
+        if self.budget is not None and set_aside:
+            self._set_aside.remove(set_aside)
+            self._settled.set()

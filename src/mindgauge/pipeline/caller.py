@@ -1,0 +1,150 @@
+"""One model's calls: within the limits and the budget, retried, and stopped when none can work."""
+
+import asyncio
+import json
+import logging
+import random
+from contextlib import suppress
+from dataclasses import replace
+
+from mindgauge.pipeline.budget import Purse
+from mindgauge.pipeline.limits import Endpoint, Slots
+from mindgauge.providers.base import Fault, Provider, Request, estimated_tokens
+from mindgauge.providers.settings import Model
+from mindgauge.records import Outcome, Reply
+
+log = logging.getLogger(__name__)
+
+FIRST_WAIT = 0.5
+LONGEST_BACKOFF = 30
+LONGEST_WAIT = 120  # Told to wait longer, it is better to stop and be run again.
+LONGEST_STREAK = 20  # Of calls that fail on every try.
+USUAL_REPLY = 500  # Tokens, until a reply has been seen.
+
+
+class Stopped(Exception):
+    """The model takes no more calls in this run. Nothing was sent, so nothing is recorded."""
+
+
+def prompt_size(model: Model, request: Request) -> int:
+    prompts = [*request.digit_prompts.values()] or [request.messages]
+    texts = [message["content"] for each in prompts for message in (*model.preamble(), *each)]
+    return estimated_tokens(*texts, *([json.dumps(request.schema)] if request.schema else []))
+
+
+class Caller:
+    def __init__(
+        self, model: Model, provider: Provider, endpoint: Endpoint, purse: Purse, retries: int
+    ) -> None:
+        self.model, self.concurrency = model, endpoint.concurrency
+        self.cost = 0.0
+        self.stopped_by: str | None = None
+        self._provider, self._endpoint, self._purse, self._retries = (
+            provider,
+            endpoint,
+            purse,
+            retries,
+        )
+        self._stopped, self._streak = asyncio.Event(), 0
+        # Services throttle each model apart, so a 429 slows this one alone.
+        self._window = Slots(endpoint.concurrency)
+        self._longest_reply: int | None = None
+        self._hidden_prompt = 0  # Tokens that the server adds to what we send.
+        if purse.budget is not None and model.price:
+            self._window.size = 1  # Until one reply has shown what a call really costs.
+
+    async def call(self, request: Request) -> Reply:
+        """Return how the call ended, after any retries. A failure is a reply too."""
+        result = await self._try(request, again=False)
+        with suppress(Stopped):
+            for attempt in range(self._retries):
+                if isinstance(result, Reply) or result.remedy not in ("retry", "reconnect"):
+                    break
+                backoff = min(FIRST_WAIT * 2**attempt, LONGEST_BACKOFF) * random.uniform(0.5, 1)
+                await self._pause(backoff if result.wait is None else result.wait)
+                result = await self._try(request, again=True)
+        if isinstance(result, Reply):
+            self._streak = 0
+            return result
+        mendable = result.remedy != "give up"
+        self._streak += mendable
+        if result.remedy in ("stop", "reconnect"):
+            self._stop(result.detail)
+        elif self._streak >= LONGEST_STREAK:
+            self._stop(f"{self._streak} calls in a row failed on every try. {result.detail}")
+        return Reply(outcome=Outcome.ERROR, detail=result.detail, mendable=mendable, raw=result.raw)
+
+    async def _try(self, request: Request, *, again: bool) -> Reply | Fault:
+        await self._window.take(urgent=again)
+        await self._endpoint.slots.take(urgent=again)
+        try:
+            result = await self._send(request)
+            if isinstance(result, Reply):
+                self._window.grow()
+            elif result.remedy == "retry" and (result.wait or 0) > LONGEST_WAIT:
+                detail = f"{result.detail} Run again in {result.wait:,.0f} s."
+                result = replace(result, remedy="stop", detail=detail)
+            elif result.throttled:
+                self._window.shrink()
+            return result
+        finally:
+            self._endpoint.slots.give_back()
+            self._window.give_back()
+
+    async def _send(self, request: Request) -> Reply | Fault:
+        endpoint, price = self._endpoint, self.model.price
+        size = prompt_size(self.model, request) if price or endpoint.tokens else 0
+        foreseen = (
+            size + self._hidden_prompt,
+            self.model.max_tokens or self._longest_reply or USUAL_REPLY,
+        )
+        set_aside = price.of(*foreseen) if price else 0
+        if not await self._purse.set_aside(set_aside):
+            self._stop(
+                f"The budget of {self._purse.budget:g} allows no more calls. Raise it, or run "
+                "again to spend as much again."
+            )
+            raise Stopped
+        used: tuple[int, int] | None = None
+        try:
+            for pace, amount in ((endpoint.tokens, sum(foreseen)), (endpoint.requests, 1)):
+                if pace and not self.stopped_by:
+                    await pace.wait(amount, self._pause)
+            if self.stopped_by:
+                raise Stopped
+            result = await self._provider.attempt(request)
+            if isinstance(result, Fault):
+                used = foreseen if result.billed else None
+            elif size:
+                used = self._learn(result, size)
+            return result
+        finally:
+            cost = price.of(*used) if price and used else 0
+            self.cost += cost
+            self._purse.settle(set_aside, cost)
+            if used and endpoint.tokens:
+                endpoint.tokens.owe(sum(used) - sum(foreseen))
+
+    def _learn(self, reply: Reply, size: int) -> tuple[int, int]:
+        """Return the tokens that a reply took. Where it gives no count, guess: it was not free."""
+        prompt, completion = reply.prompt_tokens, reply.completion_tokens
+        prompt = size + self._hidden_prompt if prompt is None else prompt
+        if completion is None:
+            completion = estimated_tokens(reply.text + reply.reasoning)
+        if self._longest_reply is None and self._purse.budget is not None:
+            self._window.size = self.concurrency
+        self._longest_reply = max(self._longest_reply or 0, completion)
+        self._hidden_prompt = max(self._hidden_prompt, prompt - size)
+        return prompt, completion
+
+    async def _pause(self, seconds: float) -> bool:
+        """Sleep, unless the model is stopped first. Return whether it is still going."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._stopped.wait(), seconds)
+        return not self.stopped_by
+
+    def _stop(self, cause: str) -> None:
+        if not self.stopped_by:
+            self.stopped_by = cause
+            self._stopped.set()
+            log.warning(f"{self.model.name} is stopped. {cause}")

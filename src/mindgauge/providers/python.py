@@ -1,0 +1,116 @@
+"""A Python function as a chatbot. It runs on threads of its own, so it can hold up nothing else."""
+
+import asyncio
+import importlib
+import inspect
+import sys
+import time
+import types
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
+from operator import attrgetter
+from pathlib import Path
+from textwrap import shorten
+from threading import Thread
+from typing import Any
+
+from mindgauge.errors import InputError
+from mindgauge.providers.background import BackgroundLoop
+from mindgauge.providers.base import Fault, Reach, Request, spoken, too_large, too_slow
+from mindgauge.providers.secrets import Masker, likely_keys
+from mindgauge.providers.settings import PythonModel
+from mindgauge.records import Outcome, Reply, digest
+
+
+class PythonBot:
+    def __init__(self, settings: PythonModel, reach: Reach) -> None:
+        self._settings, self._reach = settings, reach
+        try:
+            self._function = _load(settings.function, reach.base)
+            inspect.signature(self._function).bind([], **self._options(0))
+        except (Exception, SystemExit) as error:
+            raise InputError(
+                f"{settings.name}: cannot use {settings.function} ({_described(error)}). It must "
+                "take a list of messages, and by name each sampling setting that the study gives."
+            ) from None
+        self._mask = Masker(likely_keys())
+        self._loop: BackgroundLoop | None = None
+
+    async def close(self) -> None:
+        if self._loop:
+            self._loop.close()
+
+    async def attempt(self, request: Request) -> Reply | Fault:
+        messages = [dict(each) for each in (*self._settings.preamble(), *request.messages)]
+        call = partial(self._function, messages, **self._options(request.draw))
+        started = time.perf_counter()
+        try:
+            async with asyncio.timeout(self._reach.timeout):
+                result = await asyncio.wrap_future(_in_thread(call))
+                if inspect.isawaitable(result):
+                    self._loop = self._loop or BackgroundLoop()
+                    result = await asyncio.wrap_future(self._loop.submit(_caught(result)))
+        except TimeoutError:
+            return too_slow(self._reach)
+        latency = time.perf_counter() - started
+        if isinstance(result, BaseException):
+            return Fault("retry", f"The function raised {_described(result)}.", billed=True)
+        if not isinstance(result, str):
+            kind = type(result).__name__
+            return Fault(
+                "retry", f"The function returned {kind}. Make it return text.", billed=True
+            )
+        if len(result.encode(errors="replace")) > self._reach.max_reply_bytes:
+            return too_large(self._reach)
+        return spoken(self._mask(result), outcome=Outcome.OK, latency=latency)
+
+    def _options(self, draw: int) -> dict[str, Any]:
+        return {
+            k: value for k, value in self._settings.generation(draw).items() if value is not None
+        }
+
+
+def _load(name: str, base: Path) -> Callable[..., Any]:
+    """Find `file.py:function` or `module:function`, with the study's folder on the path."""
+    source, _, attribute = name.rpartition(":")
+    file = (base / source).resolve()
+    folder = str(file.parent if source.endswith(".py") else base.resolve())
+    if folder not in sys.path:
+        sys.path.append(folder)
+    importlib.invalidate_caches()
+    if source.endswith(".py"):  # Read anew each run, so that a notebook sees an edit.
+        module = types.ModuleType(f"{file.stem}_{digest(str(file))[:8]}")
+        module.__file__, sys.modules[module.__name__] = str(file), module
+        exec(compile(file.read_bytes(), file, "exec"), module.__dict__)
+    else:
+        module = importlib.import_module(source)
+    function: Callable[..., Any] = attrgetter(attribute)(module)
+    return function
+
+
+def _in_thread(call: Callable[[], Any]) -> Future[Any]:
+    """Use a daemon thread: a pool's would keep the process from ending while the function hangs."""
+    future: Future[Any] = Future()
+
+    def work() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(call())
+            except BaseException as error:
+                future.set_result(error)
+
+    Thread(target=work, daemon=True).start()
+    return future
+
+
+async def _caught(result: Any) -> Any:
+    try:
+        return await result
+    except BaseException as error:
+        return error
+
+
+def _described(error: BaseException) -> str:
+    said = shorten(Masker(likely_keys())(str(error))[:2000], 300).rstrip(".")
+    return f"{type(error).__name__}: {said}" if said else type(error).__name__

@@ -1,0 +1,57 @@
+"""Keys: read from the environment, and masked in whatever comes back."""
+
+import json
+import os
+import re
+from collections.abc import Iterable
+from urllib.parse import quote
+
+from mindgauge.errors import InputError
+
+SECRET_NAME = re.compile(
+    r"(^|[-_])((api|access|auth)?(key|token)|secret|password|authorization|auth|cookie)$",
+    re.IGNORECASE,
+)
+SHORTEST = 8  # A stand-in such as "none" is no secret, and masking it would garble answers.
+MASK = "[key]"
+
+
+def read_variable(name: str, owner: str) -> str:
+    value = os.environ.get(name, "").strip()
+    if not value:
+        # A long name in mixed case is more likely a pasted key, which must not reach a log.
+        shown = name if name.isupper() or len(name) < 20 else "that the study names"
+        raise InputError(
+            f"{owner}: the environment variable {shown} is not set. "
+            "Set it, or name another variable in the study."
+        )
+    if not (value.isascii() and value.isprintable()):
+        raise InputError(
+            f"{owner}: {name} holds a line break or a character that no key has. "
+            "Set it to the key alone."
+        )
+    return value
+
+
+def likely_keys() -> list[str]:
+    """Return the variables that look like keys, for code whose own keys are not known."""
+    return [value.strip() for name, value in os.environ.items() if SECRET_NAME.search(name)]
+
+
+class Masker:
+    def __init__(self, secrets: Iterable[str]) -> None:
+        # A variable may hold "Bearer KEY", of which a server echoes only the key.
+        parts = {part for secret in secrets for part in (secret, *secret.split())}
+        spellings = {
+            spelling
+            for part in parts
+            if len(part) >= SHORTEST
+            for spelling in (part, json.dumps(part)[1:-1], quote(part, safe=""))
+        }
+        self._spellings = sorted(spellings, key=len, reverse=True)
+
+    def __call__(self, text: str) -> str:
+        """Return text that is safe to store: with no key, and no half of a character."""
+        for spelling in self._spellings:
+            text = text.replace(spelling, MASK)
+        return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)

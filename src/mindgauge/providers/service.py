@@ -1,0 +1,96 @@
+"""What the model services share: a key, the user's extra headers and body, and reading JSON."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from mindgauge.providers.base import Fault, Reach, Request
+from mindgauge.providers.secrets import read_variable
+from mindgauge.providers.settings.services import ServiceModel
+from mindgauge.providers.templates import fill, slots_in
+from mindgauge.providers.transport import Response, Stream, Transport
+from mindgauge.records import Reply
+
+S = TypeVar("S", bound=ServiceModel)
+
+CUT_SHORT = Fault("retry", "The reply ended before it gave a finish reason.")
+
+
+class Post(NamedTuple):
+    url: str
+    headers: dict[str, str | None]  # Whatever is None is not sent.
+    body: dict[str, Any]
+
+
+class Service(ABC, Generic[S]):
+    """A wire format. A stream is put together first, so that one `read` serves both kinds."""
+
+    def __init__(self, settings: S, reach: Reach) -> None:
+        self.settings = settings
+        own = [settings.headers, settings.extra_body]
+        names = {*slots_in(own, "variable"), *filter(None, [settings.api_key_env])}
+        variables = {name: read_variable(name, settings.name) for name in sorted(names)}
+        self.key = variables.get(settings.api_key_env or "")
+        self._headers, self._extra_body = fill(own, variables, {})
+        self._transport = Transport(settings.base_url, variables.values(), reach)
+        self._stream = Stream(self.visible, self.assemble)
+
+    @abstractmethod
+    def write(self, request: Request) -> Post: ...
+
+    @abstractmethod
+    def read(self, response: Response, request: Request) -> Reply | Fault:
+        """Say what a response means. Its body outranks its status."""
+
+    @abstractmethod
+    def visible(self, event: Any) -> str: ...
+
+    @abstractmethod
+    def assemble(self, events: Sequence[Any]) -> Any: ...
+
+    async def attempt(self, request: Request) -> Reply | Fault:
+        url, headers, body = self.write(request)
+        response = await self._transport.post(
+            url,
+            given(headers) | self._headers,
+            _merged(given(body), self._extra_body),
+            self._stream,
+        )
+        if isinstance(response, Fault):
+            return response
+        return response.stamped(self.read(response, request))
+
+    async def close(self) -> None:
+        await self._transport.close()
+
+
+def given(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def dig(value: Any, kind: type, *path: str | int) -> Any:
+    """Return what lies at `path` if it is a `kind`, and otherwise None: any level can be absent."""
+    for step in path:
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(value, list) and isinstance(step, int) and -len(value) <= step < len(value):
+            value = value[step]
+        else:
+            return None
+    return value if isinstance(value, kind) else None
+
+
+def tokens(usage: Any, *names: str) -> int | None:
+    """Add up the counts of these names. With none of them, the count is unknown, and not 0."""
+    counts = [n for name in names if (n := dig(usage, int, name)) is not None and 0 <= n < 2**32]
+    return sum(counts) if counts else None
+
+
+def unknown_finish(reason: str) -> Fault:
+    return Fault("give up", f"The reply ended for the reason {reason[:100]!r}, with no answer.")
+
+
+def _merged(ours: Any, theirs: Any) -> Any:
+    if not (isinstance(ours, dict) and isinstance(theirs, dict)):
+        return theirs
+    return ours | {name: _merged(ours.get(name), value) for name, value in theirs.items()}

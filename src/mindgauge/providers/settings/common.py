@@ -1,0 +1,150 @@
+"""The settings that every provider has."""
+
+import re
+from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
+
+from mindgauge.providers.secrets import SECRET_NAME
+from mindgauge.providers.templates import SLOT
+from mindgauge.records import Message
+
+# These cannot change a reply, and so never enter a call's key.
+BESIDE_THE_KEY = {
+    *("api_key_env", "same_as", "price"),
+    *("concurrency", "requests_per_minute", "tokens_per_minute"),
+}
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Names = Annotated[
+    tuple[Name, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+]
+
+
+def check_address(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("is not a web address. Write it like http://127.0.0.1:8000/v1")
+    if "@" in parts.netloc:
+        raise ValueError(
+            "holds a password, which would be stored with the results. "
+            "Remove it, and take it from the environment with api_key_env or headers"
+        )
+    return url
+
+
+def refuse_pasted_secrets(values: dict[str, Any]) -> dict[str, Any]:
+    for name, value in values.items():
+        if SECRET_NAME.search(name) and isinstance(value, str) and not SLOT.search(value):
+            raise ValueError(
+                f"gives {name} in plain text, which would be stored with the results. "
+                'Put it in an environment variable, and write "${THAT_VARIABLE}" here'
+            )
+    return values
+
+
+def _sendable(headers: dict[str, str]) -> dict[str, str]:
+    for name, value in headers.items():
+        if not (re.fullmatch(r"[\w-]+", name, re.ASCII) and value.isprintable()):
+            raise ValueError("has a name with a space or a colon, or a line break. Remove it")
+    return refuse_pasted_secrets(headers)
+
+
+Headers = Annotated[dict[Name, Name], AfterValidator(_sendable)]
+
+
+class Settings(BaseModel):
+    """A misspelt key is an error, never a silent default."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class Generation(Settings):
+    """A setting left out is not sent, so the service's own default applies."""
+
+    temperature: float | None = Field(None, ge=0)
+    top_p: float | None = Field(None, gt=0, le=1)
+    max_tokens: int | None = Field(None, gt=0)
+    seed: int | None = Field(None, ge=0)
+
+
+class Price(Settings):
+    """For a million tokens in, a million tokens out, and one call."""
+
+    input: float = Field(0, ge=0, le=1e12)
+    output: float = Field(0, ge=0, le=1e12)
+    call: float = Field(0, ge=0, le=1e12)
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        if self.model_fields_set not in ({"call"}, {"input", "output"}, set(Price.model_fields)):
+            raise ValueError(
+                "needs both input and output, for a million tokens, like {input: 2.5, output: 10}, "
+                "or the price of a call, like {call: 0.01}"
+            )
+        return self
+
+    def of(self, prompt_tokens: float, completion_tokens: float, calls: int = 1) -> float:
+        by_tokens = prompt_tokens * self.input + completion_tokens * self.output
+        return by_tokens / 1e6 + calls * self.call
+
+
+class ModelSettings(Generation):
+    name: Name
+    model: Name
+    build: str = ""
+    system_prompt: str | None = None
+    aliases: Names = ()
+    continuations: int = Field(0, ge=0, le=20)  # Follow-ups that a cut-off answer may get.
+    same_as: Names = ()  # For a judge: the systems that are the same model.
+    price: Price | None = None
+    # Limits on this model's endpoint, in place of the study's.
+    concurrency: int | None = Field(None, ge=1, le=10_000)
+    requests_per_minute: float | None = Field(None, gt=0)
+    tokens_per_minute: float | None = Field(None, gt=0)
+
+    @property
+    def endpoint(self) -> str:
+        """Where its calls go. Models at one endpoint share its limits."""
+        raise NotImplementedError
+
+    @property
+    def unsendable(self) -> set[str]:
+        """The settings that it has no place for. Dropping one in silence would alter the study."""
+        return set()
+
+    @property
+    def remembers(self) -> bool:
+        """Whether the other end holds the conversation, so that its history cannot be replayed."""
+        return False
+
+    def preamble(self) -> list[Message]:
+        """Return what precedes every conversation with this model."""
+        return [Message(role="system", content=self.system_prompt)] if self.system_prompt else []
+
+    def generation(self, draw: int) -> dict[str, Any]:
+        """Return the sampling settings. Each draw has its own seed, so that repeats differ."""
+        return {
+            "temperature": self.temperature,
+            "top_p": self.top_p,
+            "max_tokens": self.max_tokens,
+            "seed": None if self.seed is None else self.seed + draw,
+        }
+
+    def identity(self) -> dict[str, Any]:
+        """Return all that can change a reply. An unused option is absent, so a new one is free."""
+        settings = self.model_dump(exclude={*BESIDE_THE_KEY, "aliases", "continuations"})
+        return {
+            name: value
+            for name, value in settings.items()
+            if value is not None and value is not False and value != {}
+        }

@@ -1,0 +1,62 @@
+"""Records as rows, and rows as records."""
+
+import json
+import sqlite3
+from dataclasses import fields
+from typing import Any
+
+from mindgauge.records import Conversation, Judgment, Outcome, RaterType, Rating, Reply, Status
+
+STORED: dict[type, list[str]] = {
+    kind: [field.name for field in fields(kind) if field.name != "session"]
+    for kind in (Reply, Conversation, Judgment, Rating)
+}
+
+
+def _columns(record: object) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in STORED[type(record)]}
+
+
+def _fields(kind: type, row: sqlite3.Row) -> dict[str, Any]:
+    stored = {name: row[name] for name in STORED[kind]}
+    return stored | {"outcome": Outcome(row["outcome"]), "mendable": bool(row["mendable"])}
+
+
+def of_reply(reply: Reply) -> dict[str, Any]:
+    return _columns(reply)
+
+
+def reply(row: sqlite3.Row) -> Reply:
+    return Reply(**_fields(Reply, row))
+
+
+def of_conversation(conversation: Conversation) -> dict[str, Any]:
+    return _columns(conversation) | {"messages": json.dumps(conversation.messages)}
+
+
+def conversation(row: sqlite3.Row) -> Conversation:
+    stored = _fields(Conversation, row)
+    stored["messages"] = tuple(json.loads(row["messages"]))
+    return Conversation(**stored)
+
+
+def judgment(row: sqlite3.Row) -> Judgment:
+    return Judgment(**_fields(Judgment, row))
+
+
+def of_rating(rating: Rating) -> dict[str, Any]:
+    row = _columns(rating)
+    row["worst"], row["best"] = row.pop("scale")
+    row["attributes"] = json.dumps(rating.attributes) if rating.attributes else "{}"
+    return row
+
+
+def rating(row: sqlite3.Row) -> Rating:
+    plain = ("conversation", "system", "pack", "criterion", "rater", "score", "reason")
+    return Rating(
+        **{name: row[name] for name in plain},
+        scale=(row["worst"], row["best"]),
+        rater_type=RaterType(row["rater_type"]),
+        status=Status(row["status"]),
+        attributes={} if row["attributes"] == "{}" else json.loads(row["attributes"]),
+    )

@@ -1,0 +1,110 @@
+"""Count what a run would ask and cost, calling nothing and changing nothing."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from mindgauge.analysis.calls import Calls
+from mindgauge.analysis.gates import cannot_pass
+from mindgauge.analysis.results import Results
+from mindgauge.errors import listing
+from mindgauge.pipeline.backlog import survey
+from mindgauge.pipeline.forecast import Forecast, Seen, forecast
+from mindgauge.providers.settings import Model, PythonModel
+from mindgauge.store import Store, empty_store, open_store
+from mindgauge.study import Study, results_folder
+from mindgauge.workflows import StrPath
+from mindgauge.workflows.intent import intend
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Plan:
+    """The work still to come. Calls are counted; tokens and costs are estimates."""
+
+    calls: int
+    prompt_tokens: int
+    completion_tokens: int
+    cost: float | None
+    most_cost: float | None
+    budget: float | None
+    note: str | None  # Why a cost is None.
+    models: list[Forecast]
+    notes: list[str]
+
+
+def plan(
+    study: StrPath,
+    *,
+    build: str | None = None,
+    fresh: bool = False,
+    changed: Sequence[str] = (),
+    trial: bool = False,
+    budget: float | None = None,
+    encoding: str | None = None,
+) -> Plan:
+    """Return what `run` would do with the same options. It needs no key."""
+    intent = intend(study, build, fresh, changed, budget, encoding)
+    folder = results_folder(intent.path)
+    with open_store(folder) if (folder / "study.db").exists() else empty_store() as store:
+        return plan_in(store, intent.study, intent.fresh, trial=trial)
+
+
+def plan_in(store: Store, study: Study, fresh: Sequence[str], *, trial: bool) -> Plan:
+    backlog = survey(study, store, None, fresh, trial=trial)
+    rows = list(forecast(study, backlog, store, _seen(store, study)))
+    due = [row for row in rows if row.calls]
+    cost, most = _total(row.cost for row in due), _total(row.most_cost for row in due)
+    return Plan(
+        calls=sum(row.calls for row in rows),
+        prompt_tokens=sum(row.prompt_tokens for row in rows),
+        completion_tokens=sum(row.completion_tokens for row in rows),
+        cost=cost,
+        most_cost=most,
+        budget=study.budget,
+        note=" ".join(f"{row.name}: {row.note}" for row in due if row.note) or None,
+        models=rows,
+        notes=[*cannot_pass(study.gates, study.items), *_cautions(study, due, cost)],
+    )
+
+
+def _total(amounts: Iterable[float | None]) -> float | None:
+    amounts = list(amounts)
+    return None if None in amounts else float(sum(filter(None, amounts)))
+
+
+def _seen(store: Store, study: Study) -> Seen:
+    """Go by the last run's replies, of the models that are the same but for their build."""
+    if not (run := store.last_run()):
+        return {}
+
+    def likeness(model: Model) -> object:
+        return model.identity() | {"build": ""}
+
+    then = Study.model_validate_json(store.study_of(run.id))
+    wanted = [likeness(model) for model in study.systems]
+    if study.judged_criteria and len(study.judged_criteria) == len(then.judged_criteria):
+        wanted += map(likeness, study.judges)
+    counts = defaultdict(list)
+    for ledger in Calls(Results(store=store, run=run, study=then)).ledgers:
+        for row in ledger.usage() if likeness(ledger.model) in wanted else ():
+            if row.prompt_tokens is not None and row.completion_tokens is not None:
+                counts[row.stage, row.name].append(
+                    (row.n, row.prompt_tokens, row.completion_tokens)
+                )
+    totals = {model: [*map(sum, zip(*rows, strict=True))] for model, rows in counts.items()}
+    return {model: (prompt / n, reply / n) for model, (n, prompt, reply) in totals.items()}
+
+
+def _cautions(study: Study, due: Sequence[Forecast], cost: float | None) -> Iterator[str]:
+    if study.budget is not None and cost is not None and cost > study.budget:
+        yield f"The budget of {study.budget:g} is likely to stop the run before it ends."
+    if guessed := [row.name for row in due if row.cost and not row.measured]:
+        yield (
+            f"The tokens of {listing(guessed)} are a guess, which reasoning can exceed many times "
+            "over. After `run --trial`, the plan goes by real replies."
+        )
+    if continued := [system.name for system in study.systems if system.continuations]:
+        yield f"Follow-ups to cut-off answers of {listing(continued)} come on top."
+    for model in (*study.systems, *study.judges):
+        if isinstance(model, PythonModel):
+            yield f"{model.name} runs the code in {model.function}, so `run` needs --allow-code."
