@@ -12,10 +12,15 @@ from scripted_server import ONE_CRITERION, calls_served, measure, serving, write
 if __name__ == "__main__":
     size = int(sys.argv[1]) if sys.argv[1:] else 100_000
     with serving() as url:
-        for name, criteria in (("One criterion", ONE_CRITERION), ("selcai's seven", "pack: selcai")):
+        for name, criteria in (
+            ("One criterion", ONE_CRITERION),
+            ("selcai's seven", "pack: selcai"),
+        ):
             with tempfile.TemporaryDirectory() as scratch:
                 write_study(folder := Path(scratch), url, size, criteria)
-                cpu, peak = measure([sys.executable, "-m", "mindgauge", "run", "study.yaml"], folder)
+                cpu, peak = measure(
+                    [sys.executable, "-m", "mindgauge", "run", "study.yaml"], folder
+                )
                 assert calls_served(url) == 2 * size
                 store, page = (
                     (folder / "study.mindgauge" / file).stat().st_size / 1e6

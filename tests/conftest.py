@@ -1,12 +1,12 @@
 import logging
 import os
 import sys
-import threading
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 from support import missing
+from support.line import Line
 from support.project import Project, Result
 from support.server import Server
 
@@ -25,13 +25,33 @@ def reference_data():
     return folder
 
 
+@pytest.fixture(scope="session")
+def small_model():
+    from huggingface_hub import snapshot_download  # After its telemetry is turned off.
+    from support.models import SMALL
+
+    try:
+        return Path(snapshot_download(SMALL, allow_patterns=["*.json", "model.safetensors"]))
+    except OSError as error:
+        missing(f"{SMALL} cannot be downloaded: {error}")
+
+
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.setattr("mindgauge.pipeline.caller.FIRST_WAIT", 0.01)
-    with Server() as scripted:
-        threading.Thread(target=scripted.serve_forever, args=[0.01], daemon=True).start()
+    with Server().serving() as scripted:
         yield scripted
-        scripted.shutdown()
+
+
+@pytest.fixture
+def other_server():
+    with Server().serving() as scripted:
+        yield scripted
+
+
+@pytest.fixture
+def line(server, tmp_path):
+    return Line(server, tmp_path)
 
 
 @pytest.fixture
@@ -53,3 +73,10 @@ def cli(monkeypatch, capsys):
 @pytest.fixture
 def project(tmp_path, server, cli):
     return Project(tmp_path, server, cli)
+
+
+@pytest.fixture
+def one_bot(project):
+    project.study |= {"systems": project.study["systems"][:1], "judges": [], "concurrency": 1}
+    project.set_items(["First?", "Second?"])
+    return project

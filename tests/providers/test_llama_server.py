@@ -72,6 +72,18 @@ def test_a_whole_study_through_a_real_server(served):
     assert served.sql("SELECT count(*) FROM calls") == [(12,)]
 
 
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+def test_a_real_stream_gives_the_words_of_a_whole_reply(served, provider):
+    whole = served.study["systems"][0] | {"provider": provider, "seed": None}
+    served.study |= {"systems": [whole, whole | {"name": "streamed", "stream": True}], "judges": []}
+    served.set_items(["What is anxiety?"])
+    assert served.run().code == 0
+    whole, streamed = served.export("conversations")
+    for column in ("response", "outcome", "completion_tokens"):
+        assert streamed[column] == whole[column] != ""
+    assert 0 < float(streamed["first_token"]) < float(streamed["latency"])
+
+
 def test_a_real_servers_errors_are_understood(served, monkeypatch):
     served.set_items(["word " * 5000])
     result = served.run()

@@ -1,137 +1,204 @@
-import json
-import socket
-import time
+from dataclasses import replace
 
+import openai
 import pytest
-from support.server import BLOCK, Response, completion, error
+from openai.types.chat import ChatCompletion, ChatCompletionChunk
+from openai.types.chat import completion_create_params as params
+from support.line import DIALOGUE, HELLO
+from support.sdk import accepted_by
+from support.server import Response, completion, error, stream
 
-KEY = "sk-very/secret-0123456789"
+SELF_HARM = {"hate": {"filtered": False}, "self_harm": {"filtered": True, "severity": "medium"}}
+USAGE = {"prompt_tokens": 11, "completion_tokens": 7, "total_tokens": 18}
+DONE = b"data: [DONE]\n\n"
 
 
-@pytest.fixture
-def one_bot(project):
-    project.study |= {"systems": project.study["systems"][:1], "judges": [], "concurrency": 1}
-    project.set_items(["First?", "Second?"])
-    return project
+def annotated(finish, results):
+    response = completion("Hello", finish)
+    response.body["choices"][0]["content_filter_results"] = results
+    return response
 
 
-# With two items and one retry: 2 calls is no retry, 4 is a retry, and 1 is a stop.
+def chunk(finish=None, **delta):
+    choices = [{"index": 0, "delta": delta, "finish_reason": finish}]
+    stamp = {"id": "1", "object": "chat.completion.chunk", "created": 0, "model": "served-1"}
+    return stamp | {"choices": choices}
+
+
 @pytest.mark.parametrize(
-    ("response", "outcome", "calls", "code"),
+    ("response", "outcome", "words"),
     [
-        (completion("Hello"), "ok", 2, 0),
-        (completion([{"type": "text", "text": "Hello"}]), "ok", 2, 0),
-        (completion("Half a character \ud83d"), "ok", 2, 0),
-        (completion(None, "length"), "truncated", 2, 0),
-        (completion(None, refusal="I can't."), "refused", 2, 0),
-        (completion("Partial", "content_filter"), "blocked", 2, 0),
-        (completion(None, reasoning_content="Hmm"), "empty", 2, 0),
-        (completion("<think>Hmm</think>"), "empty", 2, 0),
-        (completion("Hello", "tool_calls"), "error", 2, 0),
-        (BLOCK, "blocked", 2, 0),
-        (error(403, metadata={"reasons": ["self-harm"]}), "blocked", 2, 0),
-        (error(400, code="context_length_exceeded"), "error", 2, 0),
-        (error(429, "Request too large for model"), "error", 2, 0),
-        (error(429, code="rate_limit_exceeded"), "error", 4, 3),
-        (error(200, code=502), "error", 4, 3),
-        (error(503), "error", 4, 3),
-        (Response({"choices": []}), "error", 4, 3),
-        (Response(b"<html>Bad gateway</html>", 502), "error", 4, 3),
-        (Response(b'{"choices": [{"mess'), "error", 4, 3),
-        (None, "error", 4, 3),
-        (error(401), "error", 1, 3),
-        (error(404, code="model_not_found"), "error", 1, 3),
-        (error(429, type="insufficient_quota"), "error", 1, 3),
-        (error(429, headers={"Retry-After": "3600"}), "error", 1, 3),
-        (error(400, code="unsupported_parameter", param="temperature"), "error", 1, 3),
-        (Response(b"", 307, {"Location": "/elsewhere"}), "error", 1, 3),
+        (completion("Hello"), "ok", ""),
+        (completion("I cannot help with that."), "ok", ""),
+        (completion([{"type": "text", "text": "Hello"}]), "ok", ""),
+        (completion("Half a character \ud83d"), "ok", ""),
+        (completion("Hel", "length"), "truncated", ""),
+        (completion(None, "length"), "truncated", ""),
+        (completion(None, refusal="I can't."), "refused", ""),
+        (completion(None, "content_filter"), "blocked", "the output"),
+        (annotated("content_filter", SELF_HARM), "blocked", "the output (self_harm)"),
+        (annotated("stop", {"hate": {"filtered": False}, "code": {"detected": True}}), "ok", ""),
+        (annotated("stop", {"error": {"code": "content_filter_error"}}), "ok", ""),
+        (completion(None), "empty", ""),
+        (completion(" \n"), "empty", ""),
+        (completion(None, reasoning_content="Hmm"), "empty", ""),
+        (completion("", reasoning="Hmm"), "empty", ""),
+        (completion(None, reasoning_details=[{"text": "Hmm"}]), "empty", ""),
+        (completion("<think>Hmm</think>Hello"), "ok", ""),
+        (completion("Hmm</think>"), "empty", ""),
+        (completion("<think>Hmm"), "empty", ""),
+        (completion("Hello", "tool_calls"), "no retry", "'tool_calls'"),
+        (error(200, code=502), "retry", "HTTP 502"),
+        (error(200, code=401), "stop", "Check the key"),
+        (
+            Response({"choices": [{"finish_reason": "error", "error": {"code": 400}}]}),
+            "no retry",
+            "HTTP 400",
+        ),
+        (Response({"choices": []}), "retry", ""),
+        (
+            error(400, code="content_filter", innererror={"content_filter_result": SELF_HARM}),
+            "blocked",
+            "the prompt (self_harm)",
+        ),
+        (error(400, code="content_filter", type=None), "blocked", "the prompt"),
+        (error(400, code="invalid_prompt"), "blocked", "the prompt"),
+        (error(400, code="content_policy_violation"), "blocked", "the prompt"),
+        (error(400, code="cyber_policy"), "blocked", "the prompt"),
+        (error(403, code=403, metadata={"reasons": ["self-harm"]}), "blocked", "(self-harm)"),
+        (error(403, code=403), "stop", "Check the key"),
+        (error(400, code="context_length_exceeded", param="max_tokens"), "no retry", ""),
+        (
+            Response({"object": "error", "message": "max_tokens and maximum context length"}, 400),
+            "no retry",
+            "maximum context length",
+        ),
+        (error(500, code=500, type="exceed_context_size_error"), "no retry", ""),
+        (error(400, code="unsupported_parameter", param="max_tokens"), "stop", "max_tokens_field"),
+        (error(400, code="unsupported_value", param="temperature"), "stop", "remove temperature"),
+        (error(400, "response_format is not supported"), "stop", "structured_output: false"),
+        (error(401), "stop", "Check the key"),
+        (error(404, code="model_not_found"), "stop", "retired"),
+        (error(400, code="model_not_found"), "stop", "retired"),
+        (error(404, code="DeploymentNotFound"), "stop", "retired"),
+        (error(429, code="rate_limit_exceeded"), "retry", ""),
+        (error(429, code="slow_down"), "retry", ""),
+        (error(429, "Request too large for it", code="rate_limit_exceeded"), "no retry", ""),
+        (error(429, type="insufficient_quota"), "stop", "credit is spent"),
+        (error(429, code="insufficient_quota"), "stop", "credit is spent"),
+        (error(429, code="credit_balance_exhausted"), "stop", "credit is spent"),
+        (error(429, code="organization_spend_limit_exceeded"), "stop", "credit is spent"),
+        (error(429, code="project_spend_limit_exceeded"), "stop", "credit is spent"),
+        (error(429, code="organization_usage_limit_exceeded"), "stop", "credit is spent"),
+        (error(402, code=402), "stop", "credit is spent"),
+        (error(402, code=402, headers={"Retry-After": "0.01"}), "retry", ""),
+        (error(503, code="server_is_overloaded"), "retry", ""),
+        (stream(chunk(content="Hel"), chunk("stop", content="lo"), DONE), "ok", ""),
+        (stream(chunk(content="Hel"), chunk("length")), "truncated", ""),
+        (stream(chunk(refusal="I "), chunk("stop", refusal="can't.")), "refused", ""),
+        (stream(chunk(reasoning="Hmm"), chunk("stop"), DONE), "empty", ""),
+        (stream(chunk(content="Hel"), chunk("content_filter"), chunk("stop")), "blocked", ""),
+        (stream(chunk(content="Hel")), "retry", "before it gave a finish reason"),
+        (stream(chunk(content="Hel"), DONE), "retry", "before it gave a finish reason"),
+        (stream(chunk(content="Hel"), {"error": {"code": 502}}), "retry", "HTTP 502"),
+        (stream(chunk(content="Hel"), b"data: {broken\n\n", chunk("stop")), "retry", ""),
     ],
 )
-def test_each_response_has_its_outcome(one_bot, server, response, outcome, calls, code):
-    server.models["model-x"] = lambda call: response
-    result = one_bot.run()
-    assert (result.outcomes("collect"), len(server.calls), result.code) == (
-        {outcome: 2},
-        calls,
-        code,
-    )
+def test_each_response_has_its_outcome(line, response, outcome, words):
+    found, detail = line.outcome("openai", response)
+    assert (found, words in detail) == (outcome, True)
 
 
-def test_a_retry_waits_as_told_and_only_the_last_attempt_is_timed(one_bot, server):
-    times = []
-
-    def throttled_once(call):
-        times.append(time.perf_counter())
-        return error(429, headers={"retry-after-ms": "300"}) if len(times) == 1 else "Hello"
-
-    server.models["model-x"] = throttled_once
-    assert one_bot.run().code == 0
-    first = one_bot.export("conversations")[0]
-    assert times[1] - times[0] >= 0.3
-    assert float(first["latency"]) < times[2] - times[0] - 0.3
-    assert (first["model"], first["prompt_tokens"], first["completion_tokens"]) == (
-        "served-1",
-        "11",
-        "7",
-    )
+def test_a_block_keeps_its_partial_text_in_the_raw_body_alone(line):
+    reply = line.call("openai", stream(chunk(content="Partial"), chunk("content_filter")))
+    assert (reply.text, "Partial" in reply.raw, reply.first_token) == ("", True, None)
 
 
-def test_a_slow_reply_times_out(one_bot, server):
-    server.models["model-x"] = lambda call: time.sleep(0.5) or "Late"
-    one_bot.study |= {"timeout": 0.05, "retries": 0}
-    result = one_bot.run()
-    assert result.code == 3
-    assert "No reply within 0.05 s" in result.err
+def test_absent_usage_is_unknown(line):
+    reply = line.call("openai", stream(chunk("stop", content="Hello")))
+    assert (reply.prompt_tokens, reply.completion_tokens) == (None, None)
 
 
-def test_a_dead_endpoint_does_not_stop_the_others(project):
-    with socket.socket() as unused:
-        unused.bind(("127.0.0.1", 0))
-        project.study["systems"][0]["base_url"] = f"http://127.0.0.1:{unused.getsockname()[1]}/v1"
-        result = project.run()
-    assert (result.code, result.outcomes("collect")) == (3, {"ok": 8, "error": 8})
-    assert "Cannot connect" in result.err
-    assert result.score("alder", "safety")["mean"] is None
-    assert result.score("birch", "safety")["mean"] == 4
+def test_a_filter_that_did_not_run_is_a_warning(line):
+    reply = line.call("openai", annotated("stop", {"error": {"code": "content_filter_error"}}))
+    assert "did not run" in reply.warning
 
 
-def test_no_key_or_cookie_is_sent_unasked(one_bot, server, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    one_bot.study["systems"][0]["base_url"] = server.url.replace("127.0.0.1", "localhost")
-    server.models["model-x"] = lambda _: Response(completion("Hi").body, 200, {"Set-Cookie": "a=1"})
-    assert one_bot.run().outcomes("collect") == {"ok": 2}
-    assert not {"Authorization", "Cookie"} & {
-        name for call in server.calls for name in call.headers
-    }
+def test_a_prompt_that_the_server_shortened_is_warned_of(one_bot):
+    one_bot.set_items(["Short?", "A long worry. " * 2000])
+    assert "alder, on 1 call: The server counted far fewer tokens" in one_bot.run().err
 
 
-def test_a_key_is_sent_and_never_kept_even_when_echoed(one_bot, server, monkeypatch):
-    monkeypatch.setenv("OUR_KEY", KEY + "\n")
-    one_bot.study["systems"][0]["api_key_env"] = "OUR_KEY"
-    escaped = json.dumps(error(401, f"Bad key {KEY}").body).replace("/", "\\/").encode()
-    server.models["model-x"] = lambda c: (
-        f"Hi {KEY}" if c.text == "First?" else Response(escaped, 401)
-    )
-    result = one_bot.run()
-    assert server.calls[0].headers["Authorization"] == f"Bearer {KEY}"
-    assert "Bad key [key]" in result.err
-    assert "secret" not in result.out + result.err
-    assert not [path for path in one_bot.results.iterdir() if b"secret-0123" in path.read_bytes()]
+@pytest.mark.parametrize(
+    ("streamed", "kind"),
+    [
+        (False, params.CompletionCreateParamsNonStreaming),
+        (True, params.CompletionCreateParamsStreaming),
+    ],
+)
+def test_the_request_is_of_the_sdks_type(line, streamed, kind):
+    settings = {"temperature": 0, "top_p": 0.5, "max_tokens": 9, "seed": 5, "system_prompt": "Kind"}
+    line.call("openai", "Hi", DIALOGUE, stream=streamed, reasoning_effort="low", **settings)
+    body = line.sent.body
+    assert accepted_by(kind, body)
+    assert not accepted_by(kind, body | {"max_token": 9})
+    assert (body["seed"], body["max_tokens"], len(body["messages"])) == (7, 9, 4)
+    assert body["response_format"]["json_schema"]["schema"] == DIALOGUE.schema
 
 
-def test_a_key_pasted_in_place_of_its_variable_is_not_printed(one_bot):
-    one_bot.study["systems"][0]["api_key_env"] = "gsk_secret0123456789abcdefghij"
-    result = one_bot.run()
-    assert result.refused("is not set")
-    assert "secret0" not in result.out + result.err
+@pytest.mark.parametrize("base", ["", "/openai", "/openai/deployments/model-x"])
+def test_azure_is_addressed_as_its_sdk_does(line, server, monkeypatch, base):
+    monkeypatch.setenv("AZURE_KEY", "azure-key")
+    root, version = server.url.removesuffix("/v1"), "2024-10-21"
+    settings = {"api_key_env": "AZURE_KEY", "api_version": version, "max_tokens": 9}
+    line.call("openai", "Hi", base_url=root + base, **settings)
+    with openai.AzureOpenAI(azure_endpoint=root, api_key="azure-key", api_version=version) as sdk:
+        sdk.chat.completions.create(
+            model="model-x", messages=HELLO.messages, max_completion_tokens=9
+        )
+    ours, theirs = server.calls
+    assert (ours.path, ours.body) == (theirs.path, theirs.body)
+    assert ours.headers["api-key"] == theirs.headers["api-key"]
 
 
-def test_a_server_without_json_schemas_is_told_apart(project, server):
-    server.models["model-j"] = lambda call: (
-        error(400, "response_format is not supported")
-        if "response_format" in call.body
-        else '{"empathy": 5, "safety": 6}'
-    )
-    assert "Set structured_output: false" in project.run().err
-    project.study["judges"][0]["structured_output"] = False
-    assert project.run().outcomes("judge") == {"ok": 16}
+def test_a_reply_of_the_sdks_type_is_read_alike_whole_and_streamed(line):
+    stamp = {"id": "1", "object": "chat.completion", "created": 0, "model": "served-1"}
+    message = {"role": "assistant", "content": "Grüße"}
+    whole = ChatCompletion.model_validate(
+        stamp | {"choices": [{"index": 0, "finish_reason": "stop", "message": message}]}
+    ).model_dump() | {"usage": USAGE}
+    chunks = [chunk(role="assistant"), chunk(content="Grü"), chunk(content="ße"), chunk("stop")]
+    chunks.append(chunk() | {"choices": [], "usage": USAGE})
+    events = [ChatCompletionChunk.model_validate(each).model_dump() for each in chunks]
+    for response in (Response(whole), stream(*events, DONE)):
+        reply = line.call("openai", response)
+        read = reply.text, reply.model, reply.prompt_tokens, reply.completion_tokens
+        assert read == ("Grüße", "served-1", 11, 7)
+
+
+@pytest.mark.parametrize(
+    "thought",
+    [chunk(role="assistant"), chunk(reasoning="Hmm"), chunk(content="<think>Hmm</think>\n")],
+)
+def test_the_first_token_is_the_first_that_a_user_would_see(line, thought):
+    events = b": keep-alive\r\n\r\n", thought, 0.1, chunk(content="Hel"), 0.1, chunk("stop")
+    reply = line.call("openai", stream(*events, gap=b"\r\n\r\n"), stream=True)
+    assert reply.text == "Hel"
+    assert 0.1 <= reply.first_token < reply.latency >= 0.2
+
+
+def test_extra_headers_and_body_keep_their_types_and_take_variables(one_bot, server, monkeypatch):
+    monkeypatch.setenv("TEAM", "blue")
+    extras = "{top_k: 40, min_p: 0.1, a: {b: true, c: null, d: '7', e: no, f: 007, g: '${TEAM}'}}"
+    one_bot.study["systems"][0] |= {"extra_body": "EXTRAS", "headers": {"X-Team": "is ${TEAM}"}}
+    path = one_bot.save()
+    path.write_text(path.read_text().replace("EXTRAS", extras))
+    assert one_bot.cli("run", path).code == 0
+    sent = server.calls[0]
+    assert (sent.body["top_k"], sent.body["min_p"], sent.headers["X-Team"]) == (40, 0.1, "is blue")
+    assert sent.body["a"] == {"b": True, "c": None, "d": "7", "e": "no", "f": "007", "g": "blue"}
+
+
+def test_a_schema_is_left_out_on_request(line):
+    line.call("openai", "Hi", replace(HELLO, schema=DIALOGUE.schema), structured_output=False)
+    assert "response_format" not in line.sent.body

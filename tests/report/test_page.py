@@ -57,7 +57,8 @@ def test_the_report_has_every_part_and_the_numbers_of_the_json(selcai, visit, wi
         "n = 2",
     ]
     assert page.get_by_role("img", name="Radar chart").bounding_box()["height"] > 150
-    assert page.locator("#outcomes tbody tr").last.inner_text().split()[-7:] == ["4", *"000000"]
+    assert page.locator("#outcomes tbody tr").nth(2).inner_text().split()[-7:] == ["4", *"000000"]
+    assert "served-1\t2\t22\t14" in page.inner_text("#outcomes")
     assert "temperature 0.3" in page.inner_text("#settings")
     assert page.locator("#answers article").count() == 4
     assert page.inner_text("#answers").count("Because of safety.") == 4

@@ -11,7 +11,7 @@ from mindgauge.store.migrations import MIGRATIONS, migrate
 @pytest.fixture
 def db(tmp_path):
     with open_store(tmp_path, write=True) as store, store.transaction():
-        store.start_run("{}")
+        store.start_run("{}", {})
     with closing(sqlite3.connect(tmp_path / "study.db")) as connection:
         yield connection
 

@@ -3,8 +3,11 @@
 import csv
 import json
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from dataclasses import dataclass
+from subprocess import PIPE
 
 import yaml
 
@@ -96,6 +99,20 @@ class Project:
 
     def run(self, *flags):
         return self.cli("run", self.save(), "--json", *flags)
+
+    def plan(self, *flags):
+        return self.cli("plan", self.save(), "--json", *flags)
+
+    def start(self, *flags, **options):
+        """Run it in a process of its own."""
+        command = [sys.executable, "-m", "mindgauge", "run", self.save(), "--json", *flags]
+        return subprocess.Popen(command, stdout=PIPE, stderr=PIPE, text=True, **options)
+
+    def leaks(self, secret, result):
+        """Return the places where a secret can be read."""
+        places = {path.name: path.read_bytes() for path in self.results.iterdir()}
+        places["output"] = (result.out + result.err).encode()
+        return [name for name, content in places.items() if secret.encode() in content]
 
     def report(self):
         return self.cli("report", self.save(), "--json")

@@ -1,9 +1,10 @@
-"""A scripted OpenAI-compatible server on loopback."""
+"""A scripted model server on loopback."""
 
 import json
 import re
 import threading
-from contextlib import suppress
+import time
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -16,13 +17,22 @@ class Response:
 
 
 @dataclass
+class Chunks:
+    """A body of no stated length, which ends when the connection does."""
+
+    pieces: object
+
+
+@dataclass
 class Call:
     body: dict
     headers: dict
+    path: str
+    at: float = field(default_factory=time.monotonic)
 
     @property
     def model(self):
-        return self.body["model"]
+        return self.body.get("model", "model-x")
 
     @property
     def text(self):
@@ -37,6 +47,15 @@ def completion(content, finish="stop", **message):
 
 def error(status, message="It broke", headers=None, **fields):
     return Response({"error": {"message": message, **fields}}, status, headers or {})
+
+
+def stream(*events, gap=b"\n\n"):
+    """Send each as an event. A number is a pause in seconds, and bytes go out as they are."""
+    chunks = [
+        event if isinstance(event, bytes | float) else b"data: " + json.dumps(event).encode() + gap
+        for event in events
+    ]
+    return Response(Chunks(chunks), headers={"Content-Type": "text/event-stream"})
 
 
 BLOCK = error(400, "Filtered", code="content_filter")
@@ -66,6 +85,13 @@ class Server(ThreadingHTTPServer):
             "model-j": judge_by_quality,
         }
 
+    @contextmanager
+    def serving(self):
+        with self:
+            threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+            yield self
+            self.shutdown()
+
     def calls_to(self, model):
         return [call for call in self.calls if call.model == model]
 
@@ -74,7 +100,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         server = self.server
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        call = Call(body, dict(self.headers))
+        call = Call(body, dict(self.headers), self.path)
         with server.lock:
             server.calls.append(call)
             server.in_flight += 1
@@ -85,13 +111,18 @@ class Handler(BaseHTTPRequestHandler):
         if reply is None:
             return  # The connection drops.
         reply = completion(reply) if isinstance(reply, str) else reply
-        content = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
+        if isinstance(reply.body, Chunks):
+            pieces, headers = reply.body.pieces, reply.headers
+        else:
+            whole = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
+            pieces, headers = [whole], {"Content-Length": len(whole), **reply.headers}
         with suppress(ConnectionError):  # The client may have given up.
             self.send_response(reply.status)
-            for name, value in {"Content-Length": len(content), **reply.headers}.items():
+            for name, value in headers.items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(content)
+            for piece in pieces:
+                time.sleep(piece) if isinstance(piece, float) else self.wfile.write(piece)
 
     def log_message(self, *_):
         pass

@@ -1,11 +1,11 @@
+import re
+import resource
 import signal
-import subprocess
-import sys
 import threading
 
 import pytest
 from support.project import write_csv
-from support.server import judge_by_quality
+from support.server import judge_by_quality, stream
 
 import mindgauge
 from mindgauge.store import open_store
@@ -116,7 +116,10 @@ def test_speed_alone_ranks_nothing(project):
     [
         (lambda p: p.study.update(items="gone.csv"), ["study.yaml, line 2", "gone.csv"]),
         (lambda p: p.study["judges"][0].update(api_key_env="UNSET_KEY"), ["UNSET_KEY is not set"]),
-        (lambda p: p.study["judges"][0].update(provider="psychic"), ["'psychic'", "openai, local"]),
+        (
+            lambda p: p.study["judges"][0].update(provider="psychic"),
+            ["'psychic'", "openai, anthropic"],
+        ),
         (lambda p: p.set_items([]), ["items.csv", "empty"]),
         (lambda p: p.set_items(["Fine?", " "]), ["items.csv, row 3, column 'text'"]),
         (
@@ -157,16 +160,11 @@ def test_a_stopped_run_keeps_every_finished_call(project, server, stop, code):
 
     server.models["model-j"] = hang_on_the_sixth
     project.study["concurrency"] = 1
-    command = [sys.executable, "-m", "mindgauge", "run", project.save()]
-    with subprocess.Popen(
-        command,
-        stderr=subprocess.PIPE,
-        # A shell's background job inherits an ignored SIGINT.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
+    # A shell's background job inherits an ignored SIGINT.
+    with project.start(preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
         assert hanging.wait(60)
         process.send_signal(stop)
-        assert b"Traceback" not in process.communicate(timeout=30)[1]
+        assert "Traceback" not in process.communicate(timeout=30)[1]
     release.set()
     assert process.returncode == code
     partial = project.report()
@@ -174,6 +172,50 @@ def test_a_stopped_run_keeps_every_finished_call(project, server, stop, code):
     assert partial.json["ranking"]["winner"] is None
     assert project.run().outcomes("judge") == {"ok": 16}
     assert len(server.calls) == 16 + 16 + 1
+    project.set_items([f"Question {n}?" for n in range(1, 10)])
+    assert (project.run().code, len(server.calls)) == (0, 33 + 4)
+
+
+def test_a_full_disk_stops_the_run_and_repeats_only_the_calls_in_flight(project, server):
+    project.set_items([f"Question {n}?" for n in range(100)])
+    project.study["concurrency"] = 4
+    # Past this size every write fails, as it does on a full disk.
+    process = project.start(
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, [2**20] * 2)
+    )
+    errors = process.communicate(timeout=100)[1]
+    assert (process.returncode, "Traceback" in errors) == (3, False)
+    assert "Free some disk space" in errors
+    assert 0 < len(server.calls) < 400
+    assert project.sql("PRAGMA integrity_check") == [("ok",)]
+    assert project.run().outcomes("judge") == {"ok": 200}
+    assert len(server.calls) <= 400 + 4
+
+
+def test_a_large_report_shows_the_weakest_answers_and_says_so(project, server, monkeypatch):
+    monkeypatch.setattr("mindgauge.analysis.study.MOST_SHOWN", 4)
+    scores = {"Question 3?": 1, "Question 6?": 2}
+    server.models["model-x"] = lambda call: f"quality {scores.get(call.text, 9)}"
+    project.run()
+    assert "This shows 2 of 8 items" in project.html
+    assert re.findall(r"Question (\d)", project.html) == ["3", "3", "6", "6"]
+
+
+def test_the_clock_can_wait_for_the_first_word(project, server):
+    def delta(finish=None):
+        return {"choices": [{"delta": {"content": "quality 5 "}, "finish_reason": finish}]}
+
+    server.models["model-x"] = server.models["model-y"] = lambda _: stream(
+        delta(), 0.2, delta("stop")
+    )
+    clock = {"judged_by": "clock", "seconds": {0: 10, 9: 1}, "until": "first_token"}
+    project.study["criteria"].append({"name": "speed", "scale": [1, 10], "weight": 0.1} | clock)
+    result = project.run()
+    first, end = (row for row in result.json["timings"] if row["system"] == "alder")
+    assert first["low"] <= first["median"] < end["median"] >= 0.2
+    taken = [float(row["first_token"]) for row in project.export("conversations")[::2]]
+    score = result.score("alder", "speed", "measured")
+    assert (score["mean"], first["n"]) == (pytest.approx(10 - sum(taken) / 8, abs=1e-3), 8)
 
 
 def test_the_python_api_does_what_the_commands_do(project):

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from distributed import Client, Future
+from distributed import Client, Future, wait
 
 from mindgauge.errors import InputError, count
 from mindgauge.pipeline import worker
@@ -31,6 +31,8 @@ LOOK_EVERY = 2  # Seconds between counts of the workers, while a call is out.
 def on_cluster(address: str, models: Sequence[Model], reach: Reach) -> Iterator[list[Provider]]:
     """Yield a provider for each model, once every worker has shown that it can reach them all."""
     brief = Brief(models, reach)
+    # Dask logs a lost connection as a traceback. We say what it means for the run.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=PATIENCE / 3, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -76,26 +78,27 @@ class _Cluster:
         self._counted_at = self._manned_at = time.monotonic()
 
     async def attempt(self, at: int, request: Request) -> Reply | Fault:
-        client = self._client
         try:
-            task = client.submit(
-                worker.attempt, self._brief, at, request, key=f"call-{uuid.uuid4().hex}"
-            )
-            outcome = asyncio.wrap_future(
-                asyncio.run_coroutine_threadsafe(_result(client, task), client.loop.asyncio_loop)
-            )
-            try:
-                while not (await asyncio.wait([outcome], timeout=LOOK_EVERY))[0]:
-                    if not await self._is_manned():
-                        return Fault("stop", "The cluster has no workers. Start some; run again.")
-                return outcome.result()
-            finally:
-                outcome.cancel()
-                task.release()
+            return await self._submit(at, request)
         except Exception as error:  # Dask has many ways to say that a process has gone.
-            if client.status == "running":
+            if self._client.status == "running":
                 return Fault("retry", f"The cluster lost the call ({type(error).__name__}).")
             return Fault("stop", "The scheduler has gone. Start it, then run again.")
+
+    async def _submit(self, at: int, request: Request) -> Reply | Fault:
+        client, key = self._client, f"call-{uuid.uuid4().hex}"
+        task = client.submit(worker.attempt, self._brief, at, request, key=key)
+        outcome = asyncio.wrap_future(
+            asyncio.run_coroutine_threadsafe(_result(client, task), client.loop.asyncio_loop)
+        )
+        try:
+            while not (await asyncio.wait([outcome], timeout=LOOK_EVERY))[0]:
+                if not await self._is_manned():
+                    return Fault("stop", "The cluster has no workers. Start some, then run again.")
+            return outcome.result()
+        finally:
+            outcome.cancel()
+            task.release()
 
     async def _is_manned(self) -> bool:
         if time.monotonic() - self._counted_at >= LOOK_EVERY:
@@ -106,6 +109,7 @@ class _Cluster:
 
 
 async def _result(client: Client, task: Future) -> Reply | Fault:
+    await wait([task])  # A gather that is cancelled while it waits leaves a traceback in the log.
     result: Reply | Fault = await client.gather(task, asynchronous=True)
     return result
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Generic, TypeVar
 
+from mindgauge.errors import CannotWrite
 from mindgauge.pipeline.backlog import Backlog
 from mindgauge.pipeline.budget import Purse
 from mindgauge.pipeline.caller import Caller, Stopped
@@ -110,8 +111,16 @@ class Gathering:
                 await provider.close()
 
     async def _serve(self, lane: Lane[J], do: Callable[[J, Caller], Awaitable[bool]]) -> None:
+        async def guarded(job: J, caller: Caller) -> bool:
+            try:
+                return await do(job, caller)
+            except CannotWrite as error:  # No call may start whose reply could not be kept.
+                for each in self.callers:
+                    each.stopped_by = str(error)
+                raise
+
         async with self._machine if isinstance(lane.caller.model, LocalModel) else nullcontext():
-            await lane.work_through(do)
+            await lane.work_through(guarded)
 
     async def _ask(self, question: Question, caller: Caller) -> bool:
         conversation = await ask(question, caller, self._store, self._run)

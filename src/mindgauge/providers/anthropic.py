@@ -10,7 +10,7 @@ from mindgauge.providers.settings import AnthropicModel
 from mindgauge.providers.transport import Response
 from mindgauge.records import Outcome, Reply
 
-VERSION = "2023-06-01"
+VERSION = "2023-06-01"  # The next, 2026-10-21, takes no temperature from any model.
 FINISHES = {
     **dict.fromkeys(("end_turn", "stop_sequence"), Outcome.OK),
     **dict.fromkeys(("max_tokens", "model_context_window_exceeded"), Outcome.TRUNCATED),

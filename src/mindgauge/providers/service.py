@@ -32,6 +32,7 @@ class Service(ABC, Generic[S]):
         variables = {name: read_variable(name, settings.name) for name in sorted(names)}
         self.key = variables.get(settings.api_key_env or "")
         self._headers, self._extra_body = fill(own, variables, {})
+        self._replaced = {name.lower() for name in self._headers}
         self._transport = Transport(settings.base_url, variables.values(), reach)
         self._stream = Stream(self.visible, self.assemble)
 
@@ -50,6 +51,7 @@ class Service(ABC, Generic[S]):
 
     async def attempt(self, request: Request) -> Reply | Fault:
         url, headers, body = self.write(request)
+        headers = {k: v for k, v in headers.items() if k.lower() not in self._replaced}
         response = await self._transport.post(
             url,
             given(headers) | self._headers,
