@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from distributed import Client, Future, wait
+from distributed import Client, Future
 
 from mindgauge.errors import InputError, count
 from mindgauge.pipeline import worker
@@ -109,8 +109,8 @@ class _Cluster:
 
 
 async def _result(client: Client, task: Future) -> Reply | Fault:
-    await wait([task])  # A gather that is cancelled while it waits leaves a traceback in the log.
-    result: Reply | Fault = await client.gather(task, asynchronous=True)
+    # Cancelling a gather that is still waiting leaves a traceback in the log, so it is shielded.
+    result: Reply | Fault = await asyncio.shield(client.gather(task, asynchronous=True))
     return result
 
 
