@@ -28,6 +28,24 @@ def panel_of(criteria=None, **cubes):
     )
 
 
+def sampled(random, clinicians, n, shared=False):
+    """Keep n random items of each system, the same ones for all if they are `shared`."""
+    items, systems, _ = clinicians.shape
+    order = random.random((items, 1 if shared else systems)).argsort(0)
+    return np.where((order < n)[..., None], clinicians, np.nan)
+
+
+def answers_in(cube):
+    return [(item, system, 1) for item, system in np.argwhere(~np.isnan(cube).all(2)).tolist()]
+
+
+def judged(random, clinicians, favour=0.0):
+    """Judges follow the clinicians loosely, are lenient to all, and `favour` s0."""
+    judges = clinicians + random.normal(1, 1, clinicians.shape)
+    judges[:, 0] += favour
+    return judges.round().clip(1, 10)
+
+
 def steady(items, *rows):
     return np.tile(np.array(rows, float), (items, 1, 1))
 

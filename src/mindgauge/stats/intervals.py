@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from mindgauge.stats import Floats
+from mindgauge.stats import Floats, Mask
 
 # n like ratings still allow a share of 3.69 / n to be a point away (the exact 95% bound).
 # A variance of UNSEEN / n makes the interval that wide.
@@ -23,21 +23,26 @@ class Estimate(NamedTuple):
         return half
 
 
-def combined_mean(values: Floats, weights: Floats, point: Floats | float = 1.0) -> Estimate:
+def combined_mean(
+    values: Floats, weights: Floats, point: Floats | float = 1.0, residual: Mask | bool = False
+) -> Estimate:
     """Estimate a weighted sum of means, from `values` of (..., items, parts).
 
     Each part is averaged over the items that it has, and needs at least one. Parts that share an
     item stay paired, so one part gives the t interval of a mean, and weights of 1 and -1 on two
     whole parts give the paired t interval. The smallest part sets the degrees of freedom.
-    `point` is the size of one step on each part's scale.
+    `point` is the size of one step on each part's scale, and `residual` marks the parts that are
+    ratings less their predictions.
     """
-    mean, pulls, floor, df = _pieces(values, weights, point)
+    mean, pulls, floor, df = _pieces(values, weights, point, residual)
     return Estimate(mean, np.sqrt(np.maximum(np.square(pulls).sum(-1), floor)), df)
 
 
-def paired_differences(values: Floats, weights: Floats, point: Floats | float = 1.0) -> Estimate:
+def paired_differences(
+    values: Floats, weights: Floats, point: Floats | float = 1.0, residual: Mask | bool = False
+) -> Estimate:
     """From (systems, items, parts), estimate each system's combined mean less each other's."""
-    mean, pulls, floor, df = _pieces(values, weights, point)
+    mean, pulls, floor, df = _pieces(values, weights, point, residual)
     covariance = pulls @ pulls.T
     variance = np.add.outer(covariance.diagonal(), covariance.diagonal()) - 2 * covariance
     error = np.sqrt(np.maximum(variance, np.add.outer(floor, floor)))
@@ -45,14 +50,15 @@ def paired_differences(values: Floats, weights: Floats, point: Floats | float = 
 
 
 def _pieces(
-    values: Floats, weights: Floats, point: Floats | float
+    values: Floats, weights: Floats, point: Floats | float, residual: Mask | bool
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """Return the estimate, each item's pull on it, a floor on its variance, and its df."""
     n = (~np.isnan(values)).sum(-2, keepdims=True)
     means = np.nansum(values, -2, keepdims=True) / n
     pulls = np.nan_to_num(values - means) / np.sqrt(n * np.maximum(n - 1, 1))
     # Ratings heaped on one score, usually the top one, understate their own variance.
+    # A prediction hides such a heap, so residuals always get the floor.
     usual = np.isclose(values, np.nanmedian(values, -2, keepdims=True), rtol=0)
-    heaped = 2 * usual.sum(-2, keepdims=True) >= n
+    heaped = (2 * usual.sum(-2, keepdims=True) >= n) | residual
     floor = (heaped * UNSEEN / n**2)[..., 0, :] @ (weights * point) ** 2
     return means[..., 0, :] @ weights, pulls @ weights, floor, n.min((-2, -1)) - 1.0

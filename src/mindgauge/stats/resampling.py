@@ -6,7 +6,7 @@ import numpy as np
 
 from mindgauge.stats import Floats
 
-BATCH = 250  # Resamples at a time, to bound memory.
+BATCH = 500_000  # Items times resamples at a time, to bound memory.
 
 
 def resampled_means(values: Floats, draws: int, seed: int) -> Iterator[Floats]:
@@ -19,9 +19,9 @@ def resampled_means(values: Floats, draws: int, seed: int) -> Iterator[Floats]:
     columns = values.reshape(items, -1)
     rated, filled = (~np.isnan(columns)).astype(float), np.nan_to_num(columns)
     overall = filled.sum(0) / rated.sum(0)
-    random = np.random.default_rng(seed)
-    for start in range(0, draws, BATCH):
-        counts = random.multinomial(items, np.full(items, 1 / items), min(BATCH, draws - start))
+    random, batch = np.random.default_rng(seed), max(1, BATCH // max(columns.shape))
+    for start in range(0, draws, batch):
+        counts = random.multinomial(items, np.full(items, 1 / items), min(batch, draws - start))
         n = counts @ rated
         means = np.where(n > 0, counts @ filled / np.maximum(n, 1), overall)
         yield means.reshape(-1, *values.shape[1:])

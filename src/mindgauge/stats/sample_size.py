@@ -21,6 +21,25 @@ def to_show_gap(gap: float, error: float, n: int, level: float = 0.95) -> int | 
     return _first(sizes[needed < gap])
 
 
+def to_narrow(
+    width: float,
+    error: float,
+    sample_error: float,
+    n: int,
+    items: int,
+    level: float = 0.95,
+    power: float = POWER,
+) -> int | None:
+    """Return how many of the `items` clinicians must rate for an interval to be within `width`.
+
+    They have rated `n`, and only `sample_error`, a part of the standard error, falls with more.
+    At a `power` of one half, `width` is the half-width to expect, and otherwise a gap to show.
+    """
+    sizes = SIZES[(n < SIZES) & (items >= SIZES)]
+    errors = np.sqrt(max(error**2 - sample_error**2, 0) + sample_error**2 * n / sizes)
+    return _first(sizes[(stdtrit(sizes - 1, (1 + level) / 2) + ndtri(power)) * errors < width])
+
+
 def to_settle_rate(rate: float, limit: float, n: int = 0) -> int | None:
     """Return the fewest items, `n` or more, at which the exact bounds leave `limit` on one side."""
     sizes: Floats = np.append(max(n, 1), SIZES[n < SIZES])
