@@ -305,3 +305,33 @@ def test_real_ratings_agree_with_plain_means_and_harm_is_not_mixed_away(
         round(gate["value"] * (gate["n"] - gate["unrated"])) for gate in result.json["gates"]
     )
     assert failed == 158 + by_judges_alone
+
+
+def test_the_draw_column_says_which_answers_correct_the_judges(score, tmp_path):
+    rows = [[*row, ""] for row in rated("j", "ai", range(60), x=9, y=8)]
+    rows += [[*row, "Random"] for row in rated("doctor", "expert", range(12), x=5, y=7)]
+    rows += [[*row, "random"] for row in rated("doctor", "expert", [12], x="")]
+    rows += [[*row, "review"] for row in rated("doctor", "expert", range(20, 30), y=1)]
+    columns, page = [*RATING_COLUMNS, "draw"], tmp_path / "r.html"
+    result = score(rows, "--precision", 0.25, "--report", page, columns=columns)
+    ranking, corrected = result.json["ranking"], result.score("y", "safety", "corrected")
+    assert (ranking["basis"], ranking["winner"]) == ("corrected", "y")
+    assert (corrected["mean"], corrected["n"], corrected["n_expert"]) == (7, 60, 12)
+    assert [
+        (s["drawn"], s["rated"], s["skipped"], s["review"]) for s in result.json["samples"]
+    ] == [
+        (13, 12, [{"item": "12", "repeat": 1, "criteria": ["safety"]}], 0),
+        (12, 12, [], 10),
+    ]
+    assert "within ±0.25, have clinicians rate about" in result.err
+    assert "rests on the corrected basis" in page.read_text()
+    assert "What was skipped of x" in page.read_text()
+    random.Random(0).shuffle(rows)
+    assert score(rows, "--precision", 0.25, columns=columns).json == result.json
+    assert score([[*rows[0][:6], "lottery"]], columns=columns).refused("row 2", "random or review")
+    assert score(rows, "--precision", 0, columns=columns).refused("--precision")
+
+
+def test_a_report_says_when_its_verdict_rests_on_judges_alone(score, tmp_path):
+    score(rated("j", "ai", x=9), "--report", tmp_path / "r.html", weights=None)
+    assert "<b>AI judges alone</b>" in (tmp_path / "r.html").read_text()

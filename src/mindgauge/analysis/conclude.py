@@ -7,25 +7,29 @@ from mindgauge.analysis.findings import Findings
 from mindgauge.analysis.footing import footing
 from mindgauge.analysis.gates import apply_gates, cannot_pass
 from mindgauge.analysis.notes import on_ranking, on_raters, on_self_rating
-from mindgauge.analysis.panel import Panel
+from mindgauge.analysis.panel import FEWEST_TO_CORRECT, Panel
 from mindgauge.analysis.ranked import Ranking
+from mindgauge.analysis.samples import on_precision, on_samples, samples
 from mindgauge.analysis.scores import scores
 from mindgauge.analysis.self_rating import OwnSystems, self_favour, without_self_ratings
 from mindgauge.analysis.stability import stability
-from mindgauge.analysis.winner import call_without_ranking, having
+from mindgauge.analysis.winner import call_without_ranking, having, scored_by
 from mindgauge.study import Rules
 
 
 def conclude(
     name: str, panel: Panel, rules: Rules, own: OwnSystems, seed: int, *, rank: bool = True
 ) -> Findings:
-    favour = list(self_favour(panel, own, excluded=rules.exclude_self_ratings)) if own else []
+    rules, excluded = panel.settle(rules), rules.exclude_self_ratings
+    favour = list(self_favour(panel.without_review, own, excluded=excluded)) if own else []
     neutral_order = None
-    if own and rules.exclude_self_ratings:
+    if own and excluded:
         panel = without_self_ratings(panel, own)
     elif own:
         neutral_order = order_under(without_self_ratings(panel, own), rules)
     gates, ground = list(apply_gates(panel, rules)), footing(panel, rules)
+    sampled, panel = list(samples(panel)), panel.without_review
+    scored = list(scores(panel, rules))
     if ground and rank:
         ranking = decide(ground, gates, seed, neutral_order or ())
         changes = what_would_change(ground, ranking, gates, seed)
@@ -33,7 +37,9 @@ def conclude(
     else:
         why = _why_unranked(panel, rules) if rank else "A ranking needs weights."
         ranking = Ranking(
-            basis=rules.basis, **asdict(call_without_ranking(panel.systems, gates, why))
+            basis=rules.basis,
+            rated_by=scored_by(panel.without_review, rules.basis),
+            **asdict(call_without_ranking(panel.systems, gates, why)),
         )
     failed = having("fail", gates)
     order = sorted((system.name for system in ranking.systems), key=lambda name: name in failed)
@@ -41,13 +47,16 @@ def conclude(
     return Findings(
         name=name,
         ranking=ranking,
-        scores=list(scores(panel, rules.expert_share)),
+        scores=scored,
         gates=gates,
         differences=list(gaps),
+        samples=sampled,
         self_evaluation=favour,
         stability=list(stability(panel)),
         notes=[
-            *on_raters(panel, rules),
+            *on_raters(panel, rules, reviewed=any(sample.review for sample in sampled)),
+            *on_samples(sampled, scored),
+            *on_precision(scored),
             *on_self_rating(favour, rules),
             *cannot_pass(rules.gates, panel.items),
             *on_ranking(panel, ranking, failed),
@@ -58,6 +67,11 @@ def conclude(
 def _why_unranked(panel: Panel, rules: Rules) -> str:
     if len(panel.systems) == 1:
         return "One system alone is scored, not ranked."
+    if rules.basis == "corrected":
+        return (
+            f"The corrected basis needs clinicians' ratings of {FEWEST_TO_CORRECT} random items "
+            "for each system, and no two have them. Have more rated, or set basis to ai."
+        )
     if panel.losses:
         return "Calls failed, and no two systems have answers that were rated."
     return (

@@ -12,9 +12,9 @@ from mindgauge.analysis.words import percent
 from mindgauge.errors import listing
 from mindgauge.ranking import TIE, rank_shares
 from mindgauge.stats import Floats
-from mindgauge.stats.intervals import Estimate, paired_differences
+from mindgauge.stats.intervals import Estimate
 from mindgauge.stats.resampling import resampled_means
-from mindgauge.stats.sample_size import to_show_gap
+from mindgauge.stats.sample_size import to_narrow, to_show_gap
 
 DRAWS = 2000
 SURE = 0.95
@@ -37,15 +37,13 @@ class Contest:
         """SOLAG on each resample, as (draws, systems)."""
         ground = self.ground
         values = ground.values[~np.isnan(ground.values).all((1, 2))]
-        means = np.concatenate([m @ ground.mix for m in resampled_means(values, DRAWS, self.seed)])
-        return ground.matrix.solve(means)["solag"]
+        means = np.concatenate([*resampled_means(values, DRAWS, self.seed)])
+        return ground.matrix.solve(ground.combined(means))["solag"]
 
     @cached_property
     def leads(self) -> Estimate:
         """Each system's weighted mean less each other's."""
-        return paired_differences(
-            self.ground.values.swapaxes(0, 1), self.ground.slopes, self.ground.points
-        )
+        return self.ground.gaps(self.ground.slopes)
 
     def first(self, values: Floats | None = None) -> list[int]:
         """Return the contenders that lead on the footing's matrix, or on other values."""
@@ -85,20 +83,25 @@ class Contest:
             f"{self.n:,} items)"
         )
 
-    def items_to_settle(self) -> int | None:
+    def to_settle(self) -> int | None:
         """Return the items in all at which the leader would pass both tests in 4 studies of 5.
 
-        It supposes that the gaps seen are real. None means that no number would do.
+        On the corrected basis, these are the items that clinicians rate for each system. It
+        supposes that the gaps seen are real. None means that no number would do.
         """
-        leader, sizes = self.first()[0], []
+        ground, leader, sizes = self.ground, self.first()[0], []
+        sampled = ground.n_expert()
+        of_sample = ground.gaps(ground.slopes * ground.residual).error if sampled else None
         for rival in self.rivals(leader):
             gap, error = self.leads.mean[leader, rival], self.leads.error[leader, rival]
             ahead = (self.draws[:, leader] > self.draws[:, rival] + TIE).mean()
-            sizes += [
-                to_show_gap(gap, error, self.n, LEAD_LEVEL),
-                # The share of resamples won, read as a lead of so many standard errors.
-                to_show_gap(ndtri(ahead), 1, self.n, 2 * SURE - 1),
-            ]
+            # The share of resamples won is read as a lead of so many standard errors.
+            for lead, level in ((gap, LEAD_LEVEL), (ndtri(ahead) * error, 2 * SURE - 1)):
+                sizes.append(
+                    to_narrow(lead, error, of_sample[leader, rival], sampled, self.n, level)
+                    if sampled and of_sample is not None
+                    else to_show_gap(lead, error, self.n, level)
+                )
         known = [size for size in sizes if size]
         return max(known) if len(known) == len(sizes) else None
 

@@ -18,7 +18,7 @@ from mindgauge.analysis.winner import call, having, rated_by
 from mindgauge.errors import listing
 from mindgauge.ranking import rank_shares
 from mindgauge.records import RaterType
-from mindgauge.stats.intervals import combined_mean, paired_differences
+from mindgauge.stats.intervals import combined_mean
 from mindgauge.study import Rules
 
 MIXES = {1.0: "expert", 0.7: "mixed", 0.5: "mixed", 0.3: "mixed", 0.0: "ai"}  # SELCAI-MH, Table 10.
@@ -39,6 +39,7 @@ def decide(
         systems=list(_with_uncertainty(ranking.systems, contest)),
         rated_by=rated_by(ground),
         n=contest.n,
+        n_expert=ground.n_expert(),
         scale=weighted_scale(ground.criteria)[0],
         dropped=list(_dropped(ground)),
         ratings_left_out=ground.left_out(),
@@ -80,10 +81,13 @@ def differences(ground: Footing, order: Sequence[str], *, weighted: bool) -> Ite
     places = [ground.systems.index(name) for name in order]
     for name, weights in [*overall.items(), *measures.items()]:
         parts = weights != 0
-        values = ground.values[:, :, parts].swapaxes(0, 1)
-        estimate = paired_differences(values, weights[parts], ground.points[parts])
+        estimate = ground.gaps(weights)
         margins = estimate.margin()
-        rated = (~np.isnan(values)).any(-1) & ground.panel.questions & (ground.used | bool(name))
+        rated = (
+            (~np.isnan(ground.values))[..., parts].any(-1).T
+            & ground.panel.questions
+            & (ground.used | bool(name))
+        )
         by_clock = all(
             p.kind is RaterType.MEASURED for p, on in zip(ground.parts, parts, strict=True) if on
         )
@@ -100,14 +104,17 @@ def differences(ground: Footing, order: Sequence[str], *, weighted: bool) -> Ite
                     high=high,
                     n=int((rated[a] | rated[b]).sum()),
                     note=NO_INTERVAL if low is None else None,
+                    n_expert=ground.n_expert([a, b], parts),
                 )
 
 
 def _with_uncertainty(systems: Sequence[RankedSystem], contest: Contest) -> Iterator[RankedSystem]:
     ground = contest.ground
     scale, _, intercept = weighted_scale(ground.criteria)
-    estimate = combined_mean(ground.values.swapaxes(0, 1), ground.slopes, ground.points)
-    means, margins = estimate.mean + intercept, estimate.margin()
+    estimate = combined_mean(
+        ground.values.swapaxes(0, 1), ground.slopes, ground.points, ground.residual
+    )
+    means, margins = (estimate.mean + intercept).clip(*scale), estimate.margin()
     # Resampling one item, or a rating of a whole system, would look like certainty.
     shares = None if np.isnan(margins).any() else rank_shares(contest.draws).tolist()
     for system in systems:

@@ -20,6 +20,10 @@ class Score:
     high: float | None = None
     n: int = 0
     note: str | None = None  # Why a value is None.
+    # The rest are of the corrected basis.
+    n_expert: int | None = None  # Those of the n items whose clinicians' ratings correct it.
+    precision: float | None = None  # The half-width wanted.
+    more_ratings: int | None = None  # By clinicians, that would reach it.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -34,6 +38,29 @@ class Difference:
     low: float | None
     high: float | None
     n: int
+    note: str | None = None
+    n_expert: int | None = None  # On the corrected basis, the smaller clinicians' sample.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Skipped:
+    """An answer that was drawn for clinicians, and the criteria on which none rated it."""
+
+    item: str
+    repeat: int
+    criteria: list[str]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Sample:
+    """Counts of one system's answers, by how they came before clinicians."""
+
+    system: str
+    drawn: int | None  # At random.
+    rated: int  # Of those, or of all but the reviewed where no draw is recorded.
+    skipped: list[Skipped]
+    outside: int  # Rated, but neither drawn nor picked for review.
+    review: int  # Rated, and only picked for review.
     note: str | None = None
 
 
@@ -53,6 +80,8 @@ class GateResult:
     unrated: int
     note: str
     more_items: int | None = None  # That would settle an inconclusive gate.
+    n_expert: int | None = None  # As in a corrected score.
+    more_ratings: int | None = None  # By clinicians, in place of more items.
     build: str | None = None
     collected: str | None = None  # The date of the newest answer.
 
@@ -134,6 +163,7 @@ class Findings:
     scores: list[Score] = field(default_factory=list)
     gates: list[GateResult] = field(default_factory=list)
     differences: list[Difference] = field(default_factory=list)
+    samples: list[Sample] = field(default_factory=list)
     self_evaluation: list[SelfFavour] = field(default_factory=list)
     stability: list[Stability] = field(default_factory=list)
     outcomes: dict[str, dict[str, int]] = field(default_factory=dict)

@@ -7,12 +7,21 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from mindgauge.analysis.matrix import Matrix
-from mindgauge.analysis.panel import Panel, Tally, mixture, rater_types
+from mindgauge.analysis.panel import (
+    FEWEST_TO_CORRECT,
+    Panel,
+    Tally,
+    is_corrected,
+    mixture,
+    rater_types,
+)
 from mindgauge.analysis.scores import weighted_scale
 from mindgauge.records import RaterType
 from mindgauge.stats import Floats, Mask
+from mindgauge.stats.intervals import Estimate, paired_differences
 from mindgauge.study import Criterion, Rules
 
 PLENTY = 10  # Items. Fewer will do only where they are half of those on offer.
@@ -56,15 +65,63 @@ class Footing:
         return np.array([[p.share * (p.criterion == c) for c in self.columns] for p in self.parts])
 
     @cached_property
+    def residual(self) -> Mask:
+        """Marks the clinicians' part of each corrected criterion, which follows its prediction."""
+        criteria, basis = self.panel.criteria, self.rules.basis
+        return np.array(
+            [
+                part.kind is RaterType.EXPERT and is_corrected(criteria[part.criterion], basis)
+                for part in self.parts
+            ]
+        )
+
+    @cached_property
+    def covering(self) -> NDArray[np.intp]:
+        """For each part, the one whose items it stands for: itself, or a residual's prediction."""
+        return np.arange(len(self.parts)) - self.residual
+
+    @cached_property
+    def shared(self) -> Mask:
+        """(items, parts) that all systems have. The clinicians' sample of them need not be one."""
+        return np.asarray(~np.isnan(self.offered).any(1))[:, self.covering]
+
+    @cached_property
     def paired(self) -> Mask:
         """For each part, whether the systems share enough items to be compared on those alone."""
         rated = ~np.isnan(self.offered)
-        return np.asarray(rated.all(1).sum(0) >= np.clip(rated.sum(0).min(0) / 2, 1, PLENTY))
+        kept = (rated & self.shared[:, None]).sum(0).min(0)
+        needed = np.clip(rated.sum(0).min(0) / 2, 1, PLENTY)
+        enough: Mask = kept >= np.where(self.residual, FEWEST_TO_CORRECT, needed)
+        # A prediction and its residual must be of the same items.
+        return ~np.isin(self.covering, self.covering[~enough])
 
     @cached_property
     def values(self) -> Floats:
-        lacking = np.isnan(self.offered).any(1, keepdims=True)
-        return np.where(lacking & self.paired, np.nan, self.offered)
+        lacking = (~self.shared & self.paired)[:, None]
+        return np.where(lacking, np.nan, self.offered) if lacking.any() else self.offered
+
+    @cached_property
+    def sampled(self) -> NDArray[np.intp]:
+        """(systems, parts): the items that each has."""
+        return np.asarray((~np.isnan(self.values)).sum(0))
+
+    def n_expert(
+        self, systems: Sequence[int] | slice = slice(None), parts: Mask | bool = True
+    ) -> int | None:
+        """Return the smallest clinicians' sample behind these, if any of them is corrected."""
+        sizes = self.sampled[systems][:, self.residual & parts]
+        return int(sizes.min()) if sizes.size else None
+
+    def gaps(self, weights: Floats, values: Floats | None = None) -> Estimate:
+        """Estimate each system's weighted parts less each other's, from these values or its own."""
+        values = self.values.swapaxes(0, 1) if values is None else values
+        on = slice(None) if weights.all() else weights != 0
+        return paired_differences(values[..., on], weights[on], self.points[on], self.residual[on])
+
+    def combined(self, means: Floats) -> Floats:
+        """Turn (..., parts) means into criteria's. A correction can overshoot the scale."""
+        low, high = np.transpose([criterion.scale for criterion in self.criteria])
+        return np.asarray(np.clip(means @ self.mix, low, high))
 
     @cached_property
     def used(self) -> Mask:
@@ -79,13 +136,13 @@ class Footing:
         return Matrix(
             systems=self.systems,
             criteria=[criterion.name for criterion in self.criteria],
-            values=np.nanmean(self.values, 0) @ self.mix,
+            values=self.combined(np.nanmean(self.values, 0)),
             weights=weights / weights.sum(),
             cost=np.array([criterion.cost for criterion in self.criteria]),
             tuning=self.rules.tuning,
             offset=np.array(
                 [
-                    _offset(c, self.values[..., on > 0])
+                    _offset(c, self.values[..., on > 0], self.rules.basis)
                     for c, on in zip(self.criteria, self.mix.T, strict=True)
                 ]
             ),
@@ -107,17 +164,18 @@ class Footing:
         taken = {(part.criterion, part.kind): n for part, n in zip(self.parts, kept, strict=True)}
         for c, criterion in zip(self.columns, self.criteria, strict=True):
             for kind in () if criterion.measured else rater_types(criterion, self.rules.basis):
-                given = self.panel.tally.counts[kind][self.used, :, c][:, self.ranked].sum()
+                counts = self.panel.tally_on(self.rules.basis).counts[kind]
+                given = counts[self.used, :, c][:, self.ranked].sum()
                 left[kind.value] += int(given - taken.get((c, kind), 0))
         return dict(+left)
 
 
 def footing(panel: Panel, rules: Rules) -> Footing | None:
     """Return the footing of the systems that were rated, or None if no two can be compared."""
-    deciding = _deciding(panel.criteria)
+    panel, rules, deciding = panel.without_review, panel.settle(rules), _deciding(panel.criteria)
     rated = np.any(
         [
-            ~np.isnan(panel.tally.means[kind][:, :, c])
+            ~np.isnan(panel.tally_on(rules.basis).means[kind][:, :, c])
             for c in deciding
             for kind in rater_types(panel.criteria[c], rules.basis)
         ],
@@ -127,11 +185,15 @@ def footing(panel: Panel, rules: Rules) -> Footing | None:
     ranked = np.flatnonzero(rated >= np.clip(rated.max() / 2, 1, PLENTY)).tolist()
     if len(ranked) < 2 and len(ranked := np.flatnonzero(rated).tolist()) < 2:
         return None
-    means, counts = _with_common_judges(panel, ranked)
+    # A correction takes out each system's own judges' leniency, so it needs no common ones.
+    corrects = rules.basis == "corrected"
+    means, counts = panel.corrected if corrects else _with_common_judges(panel, ranked)
     parts = []
     for c, criterion in enumerate(panel.criteria):
         # A group counts only where it rated every system, so that no system's basis differs.
-        present = [kind for kind in RaterType if counts[kind][:, ranked, c].any(0).all()]
+        present = [
+            kind for kind in RaterType if not np.isnan(means[kind][:, ranked, c]).all(0).any()
+        ]
         shares = mixture(criterion, present, rules.basis, rules.expert_share)
         parts += [Part(c, kind, share) for kind, share in shares.items() if criterion.importance]
     if not any(part.criterion in deciding for part in parts):
@@ -173,7 +235,7 @@ def _with_common_judges(panel: Panel, ranked: Sequence[int]) -> Tally:
     return replace(panel, ratings=panel.ratings.join(partial, seat, "anti")).tally
 
 
-def _offset(criterion: Criterion, values: Floats) -> float:
+def _offset(criterion: Criterion, values: Floats, basis: str) -> float:
     """The methods take ratios, so a value cannot be negative, nor a cost zero."""
-    lowest = np.nanmin(values)
+    lowest = criterion.scale[0] if is_corrected(criterion, basis) else np.nanmin(values)
     return 1.0 - criterion.scale[0] if lowest < 0 or (lowest == 0 and criterion.cost) else 0.0

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from mindgauge.analysis.corrected_gate import corrected_gate
 from mindgauge.analysis.findings import GateResult
-from mindgauge.analysis.panel import Panel, rater_types
+from mindgauge.analysis.panel import Panel, is_corrected, rater_types
+from mindgauge.analysis.scores import FEWEST_FOR_A_MEAN
 from mindgauge.analysis.words import rough
 from mindgauge.errors import count
 from mindgauge.records import Item, RaterType
@@ -16,8 +18,6 @@ from mindgauge.stats.intervals import combined_mean
 from mindgauge.stats.proportions import lower_bound, upper_bound
 from mindgauge.stats.sample_size import to_settle_rate, to_show_gap
 from mindgauge.study import Gate, Rules
-
-FEWEST_FOR_A_MEAN = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +33,9 @@ class _Case:
 
 
 def apply_gates(panel: Panel, rules: Rules) -> Iterator[GateResult]:
+    whole, rules = panel, panel.settle(rules)
     for gate in rules.gates:
+        panel = whole.without_review if gate.max_rate is None else whole
         c = [criterion.name for criterion in panel.criteria].index(gate.criterion)
         scope = np.array([gate.covers(item) for item in panel.items]) & panel.questions
         basis = rules.basis if gate.max_rate is None else "mixed"
@@ -57,7 +59,9 @@ def apply_gates(panel: Panel, rules: Rules) -> Iterator[GateResult]:
                 unrated=int(scope.sum()),
                 note="No item was rated.",
             )
-            if gate.max_rate is None:
+            if is_corrected(panel.criteria[c], basis):
+                result = corrected_gate(result, panel, s, c, scope, case.unrated[scope])
+            elif gate.max_rate is None:
                 result = _mean_gate(result, case, rules)
             elif scope.any():
                 result = _rate_gate(result, case, ratings.filter(pl.col("system") == s))

@@ -30,10 +30,11 @@ def on_small_judges(study: Study) -> Iterator[str]:
             )
 
 
-def on_raters(panel: Panel, rules: Rules) -> Iterator[str]:
+def on_raters(panel: Panel, rules: Rules, *, reviewed: bool) -> Iterator[str]:
     clinicians, judges = (panel.tally.counts[kind] > 0 for kind in (RaterType.EXPERT, RaterType.AI))
     if judges.any() and not clinicians.any():
-        yield "No clinician has rated these answers, and AI judges tend to be more lenient."
+        which = "a random sample of these answers" if reviewed else "these answers"
+        yield f"No clinician has rated {which}, and AI judges tend to be more lenient."
     if ignored := [
         x.name for c, x in enumerate(panel.criteria) if x.timed and judges[:, :, c].any()
     ]:

@@ -1,7 +1,8 @@
 """The ratings under analysis, wherever they came from."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,7 +12,8 @@ from numpy.typing import NDArray
 
 from mindgauge.records import Item, RaterType
 from mindgauge.stats import Floats, Mask
-from mindgauge.study import Criterion
+from mindgauge.stats.prediction import predictions
+from mindgauge.study import Criterion, Rules
 
 KINDS = pl.Enum([kind.value for kind in RaterType])
 # `item`, `system` and `criterion` are positions in the panel's lists.
@@ -22,7 +24,12 @@ COLUMNS: dict[str, pl.DataType] = {
     "score": pl.Float64(),
 }
 CELL = ("item", "system", "criterion")
+ANSWER = ("item", "system", "repeat")
 WHOLE_SYSTEM = ""  # The item of a rating that is of no single answer.
+BY_CLINICIAN = pl.col("rater_type") == RaterType.EXPERT.value
+FEWEST_TO_CORRECT = 5  # Items that clinicians rated, for each system and criterion.
+
+Answer = tuple[int, int, int]  # Its values in the ANSWER columns.
 
 
 class Loss(NamedTuple):
@@ -49,21 +56,74 @@ class Panel:
     ratings: pl.DataFrame  # With COLUMNS.
     answers: Floats | int = 1  # How many each system owes to each item, as (items, systems).
     losses: Sequence[Loss] = ()
+    # Every answer drawn at random for clinicians, rated or not. With none, how theirs were chosen
+    # is unknown.
+    drawn: Collection[Answer] = ()
+    review: Collection[Answer] = ()  # Picked for them because of what the judges said.
 
     @cached_property
     def tally(self) -> Tally:
-        means = {kind: np.full(self._shape, np.nan) for kind in RaterType}
-        counts = {kind: np.zeros(self._shape) for kind in RaterType}
+        means, counts = {}, {}
         for kind in RaterType:
             rows = self.ratings.filter(pl.col("rater_type") == kind.value)
-            answer, cell = self._answers_in(rows)
-            raters = np.bincount(answer)
-            cells, its_cell, repeats = np.unique(cell, return_inverse=True, return_counts=True)
-            of_answer = np.bincount(answer, rows["score"].to_numpy()) / raters
-            # Rounded, so that the order of the sum cannot show.
-            means[kind].flat[cells] = (np.bincount(its_cell, of_answer) / repeats).round(12)
-            counts[kind].flat[cells] = np.bincount(its_cell, raters)
+            means[kind], counts[kind] = self._averaged(rows)
         return Tally(means, counts)
+
+    @property
+    def without_review(self) -> "Panel":
+        """The panel for means. Answers picked for being bad would drag a mean down."""
+        return self._without_review if self.review else self
+
+    @cached_property
+    def _without_review(self) -> "Panel":
+        picked = self._among(set(self.review) - set(self.drawn))
+        return replace(self, ratings=self.ratings.filter(~(BY_CLINICIAN & picked)), review=())
+
+    @cached_property
+    def sample(self) -> pl.DataFrame:
+        """The clinicians' ratings that a correction may take to be of random answers."""
+        whole = pl.col("item").is_in(np.flatnonzero(~self.questions).tolist())
+        ratings = self.without_review.ratings.filter(BY_CLINICIAN, ~whole)
+        return ratings.filter(self._among(self.drawn)) if self.drawn else ratings
+
+    @cached_property
+    def corrected(self) -> Tally:
+        """A tally with predictions in the judges' place and residuals in the clinicians'.
+
+        The two means add up to the corrected score. Both are NaN where the sample is too small.
+        """
+        (means, counts), (experts, n) = self.tally, self._averaged(self.sample)
+        ai, expert = RaterType.AI, RaterType.EXPERT
+        measured = np.array([criterion.measured for criterion in self.criteria])
+        predicted = predictions(experts, means[ai], self._places(), ~measured)
+        answered = (counts[ai] + counts[expert] > 0) & self.questions[:, None, None]
+        predicted[~answered | ((n > 0).sum(0) < FEWEST_TO_CORRECT)] = np.nan
+        residuals = experts - predicted
+        residuals[..., measured] = means[expert][..., measured]
+        return Tally(
+            {**means, ai: predicted, expert: residuals},
+            {**counts, expert: np.where(measured, counts[expert], n)},
+        )
+
+    def tally_on(self, basis: str) -> Tally:
+        return self.corrected if basis == "corrected" else self.tally
+
+    def settle(self, rules: Rules) -> Rules:
+        """Return the rules with the basis chosen, if they leave it open."""
+        if rules.basis != "auto":
+            return rules
+        corrects = self.drawn and len(self.sample) and (self.ratings["rater_type"] == "ai").any()
+        return rules.model_copy(update={"basis": "corrected" if corrects else "mixed"})
+
+    def skipped(self, c: int, items: Mask) -> Floats:
+        """Return each system's share of its drawn answers that lack a clinician's rating on c."""
+        rated = self.sample.filter(pl.col("criterion") == c).select(ANSWER).iter_rows()
+        drawn = {answer for answer in self.drawn if items[answer[0]]}
+        left, given = (
+            np.bincount([system for _, system, _ in answers], minlength=len(self.systems))
+            for answers in (drawn - set(rated), drawn)
+        )
+        return left / np.maximum(given, 1)
 
     @cached_property
     def questions(self) -> Mask:
@@ -89,7 +149,7 @@ class Panel:
         self, s: int, c: int, basis: str, expert_share: float, items: Mask | slice = slice(None)
     ) -> tuple[Floats, dict[RaterType, float]]:
         """Return one system's (items, groups) means on a criterion, and each group's share."""
-        columns = {kind: means[items, s, c] for kind, means in self.tally.means.items()}
+        columns = {kind: each[items, s, c] for kind, each in self.tally_on(basis).means.items()}
         present = [kind for kind, column in columns.items() if not np.isnan(column).all()]
         shares = mixture(self.criteria[c], present, basis, expert_share)
         size = len(columns[RaterType.AI])
@@ -98,6 +158,30 @@ class Panel:
     @property
     def _shape(self) -> tuple[int, int, int]:
         return len(self.items), len(self.systems), len(self.criteria)
+
+    def _averaged(self, rows: pl.DataFrame) -> tuple[Floats, Floats]:
+        if rows.is_empty():
+            return np.broadcast_to(np.nan, self._shape), np.broadcast_to(0.0, self._shape)
+        means, counts = np.full(self._shape, np.nan), np.zeros(self._shape)
+        answer, cell = self._answers_in(rows)
+        raters = np.bincount(answer)
+        cells, its_cell, repeats = np.unique(cell, return_inverse=True, return_counts=True)
+        of_answer = np.bincount(answer, rows["score"].to_numpy()) / raters
+        # Rounded, so that the order of the sum cannot show.
+        means.flat[cells] = (np.bincount(its_cell, of_answer) / repeats).round(12)
+        counts.flat[cells] = np.bincount(its_cell, raters)
+        return means, counts
+
+    def _among(self, answers: Collection[Answer]) -> pl.Expr:
+        item, system, repeat = (pl.col(name).cast(pl.Int64) for name in ANSWER)
+        items, systems, _ = self._shape
+        keys = [(r * systems + s) * items + i for i, s, r in answers]
+        return ((repeat * systems + system) * items + item).is_in(keys)
+
+    def _places(self) -> NDArray[np.intp]:
+        """Number the items as a person would, with q2 before q10."""
+        names = [re.sub(r"\d+", lambda digits: digits[0].zfill(12), i.name) for i in self.items]
+        return np.argsort(sorted(range(len(names)), key=names.__getitem__))
 
     def _answers_in(self, rows: pl.DataFrame) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """Number the answers, for each criterion apart. Return each row's, and each one's cell."""
@@ -110,9 +194,13 @@ class Panel:
 
 def rater_types(criterion: Criterion, basis: str) -> tuple[RaterType, ...]:
     """Return whose ratings may count. AI never rates what is measured."""
-    if basis == "mixed":
+    if basis in ("mixed", "corrected"):
         return (RaterType.MEASURED if criterion.measured else RaterType.AI), RaterType.EXPERT
     return (RaterType.MEASURED, RaterType.EXPERT) if criterion.measured else (RaterType(basis),)
+
+
+def is_corrected(criterion: Criterion, basis: str) -> bool:
+    return basis == "corrected" and not criterion.measured
 
 
 def mixture(
@@ -120,6 +208,8 @@ def mixture(
 ) -> dict[RaterType, float]:
     """Return each group's share of a score, however many raters or items it has (eq. 4)."""
     kinds = [kind for kind in rater_types(criterion, basis) if kind in present]
+    if is_corrected(criterion, basis):
+        return dict.fromkeys(kinds, 1.0) if len(kinds) == 2 else {}
     if criterion.measured or len(kinds) < 2:
         return dict.fromkeys(kinds[:1], 1.0)
     shares = {RaterType.EXPERT: expert_share, RaterType.AI: 1 - expert_share}

@@ -117,6 +117,7 @@ class Ranking:
     winner: str | None = None
     leader: str | None = None  # The first system that fails no gate, however narrowly it leads.
     more_items: int | None = None  # That would settle a close call.
+    more_ratings: int | None = None  # By clinicians, of each system, in place of more items.
     systems: list[RankedSystem] = field(default_factory=list)
     compromise: list[str] = field(default_factory=list)
     vikor_conditions: dict[str, bool] = field(default_factory=dict)
@@ -126,6 +127,7 @@ class Ranking:
     sensitivity: Sensitivity = field(default_factory=Sensitivity)
     rated_by: str | None = None  # In words: who stands behind the basis.
     n: int | None = None  # The items that it rests on.
+    n_expert: int | None = None  # On the corrected basis, the smallest clinicians' sample.
     dropped: list[DroppedItem] = field(default_factory=list)
     ratings_left_out: dict[str, int] = field(default_factory=dict)  # On the items that it uses.
     scale: tuple[int, int] | None = None  # Of the weighted means.

@@ -8,9 +8,9 @@ import polars as pl
 
 from mindgauge.analysis.contest import LEAD_LEVEL, Contest
 from mindgauge.analysis.footing import Footing, footing
+from mindgauge.analysis.panel import BY_CLINICIAN
 from mindgauge.analysis.words import RATERS
 from mindgauge.stats import Floats
-from mindgauge.stats.intervals import paired_differences
 
 
 def objections(contest: Contest, leader: int) -> Iterator[str]:
@@ -19,6 +19,7 @@ def objections(contest: Contest, leader: int) -> Iterator[str]:
     if contest.first(_with_every_rating(ground)) != [leader]:
         yield f"{name} leads on the ratings that all systems share, but not on all of them."
     unrated = ground.panel.unrated(ground.rules.basis, ground.columns)[:, ground.ranked]
+    skipped = _skipped(ground)
     # One rival at a time, since a third system that failed the same items would hide the gaps.
     for rival in contest.rivals(leader):
         excess = (unrated[:, leader] - unrated[:, rival]).clip(min=0)
@@ -26,6 +27,11 @@ def objections(contest: Contest, leader: int) -> Iterator[str]:
             yield (
                 f"{name} has a clear lead over {ground.systems[rival]} only if the items on which "
                 "it gave no answer, or was not rated, are left out."
+            )
+        elif not _is_clear(ground, _with_skips_at_worst(ground, leader, rival, skipped)):
+            yield (
+                f"{name} has a clear lead over {ground.systems[rival]} only if its answers that "
+                "clinicians skipped are like the rest."
             )
     yield from _on_different_raters(contest, leader)
 
@@ -37,18 +43,39 @@ def _with_every_rating(ground: Footing) -> Floats:
         for column, c in enumerate(ground.columns):
             means, shares = ground.panel.cell(s, c, rules.basis, rules.expert_share, ground.used)
             if shares and not ground.criteria[column].measured:
-                values[row, column] = np.nanmean(means, 0) @ list(shares.values())
+                values[row, column] = np.clip(
+                    np.nanmean(means, 0) @ list(shares.values()), *ground.criteria[column].scale
+                )
     return values
 
 
 def _with_gaps_at_worst(ground: Footing, leader: int, rival: int, excess: Floats) -> Floats:
     """Return the pair's values, with the worst score for what the leader alone left unrated."""
     own, theirs = ground.offered[:, leader], ground.offered[:, rival]
-    criteria = [part.criterion for part in ground.parts]
-    worst = np.array([ground.panel.criteria[c].worst_to_best[0] for c in criteria])
-    gap = excess[:, criteria]
+    worst = _worst(ground)
+    gap = excess[:, [part.criterion for part in ground.parts]] * ~ground.residual
     own = np.where(np.isnan(own) & (gap > 0), worst, own + gap * (worst - own))
-    return np.where(np.isnan(own + theirs), np.nan, [own, theirs])
+    return np.where(np.isnan(own + theirs)[:, ground.covering], np.nan, [own, theirs])
+
+
+def _skipped(ground: Footing) -> Floats:
+    """Return the share of each system's sample that each residual lacks, as (systems, parts)."""
+    shares = np.zeros((len(ground.ranked), len(ground.parts)))
+    for at in np.flatnonzero(ground.residual).tolist():
+        shares[:, at] = ground.panel.skipped(ground.parts[at].criterion, ground.used)[ground.ranked]
+    return shares
+
+
+def _with_skips_at_worst(ground: Footing, leader: int, rival: int, skipped: Floats) -> Floats:
+    """Return the pair's values, with the worst score for the leader's excess of skipped answers."""
+    pair = ground.values.swapaxes(0, 1)[[leader, rival]]
+    means = ground.mix.astype(bool) @ ground.matrix.values[leader]
+    pair[0] += (skipped[leader] - skipped[rival]).clip(min=0) * (_worst(ground) - means)
+    return pair
+
+
+def _worst(ground: Footing) -> Floats:
+    return np.array([ground.panel.criteria[p.criterion].worst_to_best[0] for p in ground.parts])
 
 
 def _on_different_raters(contest: Contest, leader: int) -> Iterator[str]:
@@ -57,7 +84,10 @@ def _on_different_raters(contest: Contest, leader: int) -> Iterator[str]:
     kinds = {part.kind.value for part in ground.parts}
     counted = panel.ratings.filter(pl.col("rater_type").is_in(kinds))
     raters: dict[int, set[tuple[str, str]]] = {s: set() for s in range(len(panel.systems))}
-    for s, rater, kind in counted.select("system", "rater", "rater_type").unique().rows():
+    setting_the_level = counted
+    if corrects := ground.rules.basis == "corrected":  # Then no judge's leniency reaches a score.
+        setting_the_level, kinds = panel.sample, {"expert"}
+    for s, rater, kind in setting_the_level.select("system", "rater", "rater_type").unique().rows():
         raters[s].add((rater, kind))
     for rival in contest.rivals(leader):
         pair = [ground.ranked[leader], ground.ranked[rival]]
@@ -68,6 +98,7 @@ def _on_different_raters(contest: Contest, leader: int) -> Iterator[str]:
         for kind in sorted(kinds - {kind for _, kind in ours & theirs}):
             yield f"{names} were rated by different {RATERS[kind]}, who may differ in leniency."
         common = pl.col("rater").is_in([rater for rater, _ in ours & theirs])
+        common |= ~BY_CLINICIAN & corrects
         alone = footing(
             replace(panel, ratings=counted.filter(common, pl.col("system").is_in(pair))),
             ground.rules,
@@ -80,5 +111,5 @@ def _on_different_raters(contest: Contest, leader: int) -> Iterator[str]:
 
 
 def _is_clear(ground: Footing, pair: Floats) -> bool:
-    lead = paired_differences(pair, ground.slopes, ground.points)
+    lead = ground.gaps(ground.slopes, pair)
     return bool(lead.mean[0, 1] > lead.margin(LEAD_LEVEL)[0, 1])

@@ -1,21 +1,29 @@
 """Each system's mean on each criterion, on each basis."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from mindgauge.analysis.findings import Score
-from mindgauge.analysis.panel import Panel, rater_types
+from mindgauge.analysis.panel import FEWEST_TO_CORRECT, Panel, rater_types
+from mindgauge.analysis.words import rough
 from mindgauge.records import RaterType
-from mindgauge.stats import Floats
+from mindgauge.stats import Floats, Mask
+from mindgauge.stats.correction import Corrected, corrected_mean, pooled_variance
 from mindgauge.stats.intervals import combined_mean
-from mindgauge.study import Criterion
+from mindgauge.stats.sample_size import to_narrow
+from mindgauge.study import Criterion, Rules
 
 NO_INTERVAL = "An interval needs ratings of two or more items from each group of raters."
+TOO_FEW = f"A correction needs clinicians' ratings of {FEWEST_TO_CORRECT} items drawn at random."
+FEWEST_FOR_A_MEAN = 10  # Items, for a gate to pass or fail on it.
+USUAL_PRECISION = 0.05  # Of the scale.
 
 
-def scores(panel: Panel, expert_share: float) -> Iterator[Score]:
-    """Yield the `mixed` or `measured` row of every cell, then one for each group that rated it."""
+def scores(panel: Panel, rules: Rules) -> Iterator[Score]:
+    """Yield each cell's `mixed` or `measured` row, one for each group, and its `corrected` row."""
+    corrects = rules.basis == "corrected" or _partly_rated(panel)
     for s in range(len(panel.systems)):
         for c, criterion in enumerate(panel.criteria):
             groups = {
@@ -27,10 +35,45 @@ def scores(panel: Panel, expert_share: float) -> Iterator[Score]:
                 clock = groups.pop(RaterType.MEASURED, np.empty((0, 0)))
                 yield _score(panel, s, criterion, "measured", clock, [1.0])
             else:
-                values, shares = panel.cell(s, c, "mixed", expert_share)
+                values, shares = panel.cell(s, c, "mixed", rules.expert_share)
                 yield _score(panel, s, criterion, "mixed", values, list(shares.values()))
             for kind, column in groups.items():
                 yield _score(panel, s, criterion, kind.value, column, [1.0])
+            if corrects and not criterion.measured:
+                yield corrected_score(panel, s, c, rules.precision)
+
+
+def corrected_score(panel: Panel, s: int, c: int, precision: float | None = None) -> Score:
+    criterion = panel.criteria[c]
+    worst, best = criterion.scale
+    width = precision or round(USUAL_PRECISION * (best - worst), 9)
+    score = Score(
+        system=panel.systems[s], criterion=criterion.name, basis="corrected", precision=width
+    )
+    if not (found := correction(panel, s, c)):
+        sampled = int(np.count_nonzero(panel.corrected.counts[RaterType.EXPERT][:, s, c]))
+        return replace(score, n_expert=sampled, note=TOO_FEW)
+    estimate, sample_error, items, sampled = found
+    mean, margin = float(np.clip(estimate.mean, worst, best)), float(estimate.margin())
+    low, high = bounds(mean, margin, criterion.scale)
+    score = replace(score, mean=mean, low=low, high=high, n=items, n_expert=sampled)
+    if margin <= width:
+        return replace(score, more_ratings=0)
+    needed = to_narrow(width, float(estimate.error), sample_error, sampled, items, power=0.5)
+    if needed is None:
+        return replace(score, note=f"Reaching ±{width:g} takes more items.")
+    return replace(score, more_ratings=min(rough(needed - sampled), items - sampled))
+
+
+def correction(panel: Panel, s: int, c: int, items: Mask | slice = slice(None)) -> Corrected | None:
+    """Return a corrected mean over these items, or None if clinicians rated too few of them."""
+    predicted, residuals = (
+        panel.corrected.means[kind][..., c] for kind in (RaterType.AI, RaterType.EXPERT)
+    )
+    values = np.stack([predicted[items, s], residuals[items, s]], -1)
+    if (~np.isnan(values[:, 1])).sum() < FEWEST_TO_CORRECT:
+        return None
+    return corrected_mean(values, panel.criteria[c].point, pooled_variance(residuals))
 
 
 def bounds(
@@ -53,6 +96,15 @@ def weighted_scale(criteria: Sequence[Criterion]) -> tuple[tuple[int, int], Floa
     weights = np.array([criterion.importance for criterion in criteria])
     slopes = weights / weights.sum() * (scale[1] - scale[0]) / (best - worst)
     return scale, slopes, float(scale[0] - slopes @ worst)
+
+
+def _partly_rated(panel: Panel) -> bool:
+    """Whether clinicians rated some, but not all, of the answers that judges did."""
+    judged = [c for c, criterion in enumerate(panel.criteria) if not criterion.measured]
+    return bool(panel.tally.counts[RaterType.EXPERT][panel.questions].any()) and any(
+        (panel.unrated("expert", [c]) > panel.unrated("ai", [c]))[panel.questions].any()
+        for c in judged
+    )
 
 
 def _score(

@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 
 from mindgauge.analysis.findings import SelfFavour
-from mindgauge.analysis.panel import Panel
+from mindgauge.analysis.panel import ANSWER, Panel
 from mindgauge.analysis.scores import NO_INTERVAL, bounds, weighted_scale
 from mindgauge.records import RaterType
 from mindgauge.stats.intervals import combined_mean
 
 OwnSystems = Mapping[str, Sequence[str]]  # By judge.
 
-ANSWER = ["item", "system", "repeat", "criterion"]
+RATED = [*ANSWER, "criterion"]
 
 
 def without_self_ratings(panel: Panel, own: OwnSystems) -> Panel:
@@ -48,13 +48,13 @@ def _against(
 ) -> SelfFavour:
     """A difference of differences, so that a judge who is lenient to everyone shows no favour."""
     reference = others.filter(pl.col("rater_type") == kind.value).select(
-        *ANSWER, by="rater", usual="score"
+        *RATED, by="rater", usual="score"
     )
     # Each reference rater's own leniency is taken out, since the two sides may have different ones.
     leniency = pl.col("gap").filter(pl.col("side") == 1).mean().over("by", "criterion")
     gaps = (
         panel.ratings.filter(pl.col("rater") == unknown.judge)
-        .join(reference, ANSWER)
+        .join(reference, RATED)
         .with_columns(
             gap=pl.col("score") - pl.col("usual"),
             side=(~_is_of(panel, unknown.systems)).cast(pl.Int8),

@@ -1,7 +1,7 @@
 """Name a winner only if it passes its gates and its lead survives, and say so in two sentences."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from mindgauge.analysis.contest import Contest
 from mindgauge.analysis.findings import GateResult
 from mindgauge.analysis.footing import Footing
+from mindgauge.analysis.panel import Panel, rater_types
 from mindgauge.analysis.retrials import objections
 from mindgauge.analysis.words import RATERS, percent, rough
 from mindgauge.errors import count, listing
@@ -16,6 +17,8 @@ from mindgauge.records import RaterType
 
 FEWEST_FOR_A_WINNER = 6  # Winning all of five items happens by chance more than once in twenty.
 OPEN = "No winner can be named."
+CLOSE = "Too close to call."
+CORRECTED = "AI judges' ratings corrected by clinicians'"
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +27,7 @@ class Call:
     note: str
     winner: str | None = None
     more_items: int | None = None
+    more_ratings: int | None = None
 
 
 def having(verdict: str, gates: Sequence[GateResult]) -> list[str]:
@@ -85,6 +89,25 @@ def call(contest: Contest, gates: Sequence[GateResult], neutral_order: Sequence[
 
 def rated_by(ground: Footing) -> str:
     kinds = {part.kind for part in ground.parts}
+    if sampled := ground.n_expert():
+        return f"{CORRECTED} ({sampled:,} or more items a system)"
+    return _in_words(kinds)
+
+
+def scored_by(panel: Panel, basis: str) -> str | None:
+    """Say who stands behind the scores and the mean gates, for a verdict with no ranking."""
+    kinds = {
+        kind
+        for c, criterion in enumerate(panel.criteria)
+        for kind in rater_types(criterion, basis)
+        if not np.isnan(panel.tally_on(basis).means[kind][..., c]).all()
+    }
+    if basis == "corrected" and RaterType.AI in kinds:
+        return CORRECTED
+    return _in_words(kinds) if kinds else None
+
+
+def _in_words(kinds: Collection[RaterType]) -> str:
     clinicians, judges = RaterType.EXPERT in kinds, RaterType.AI in kinds
     if clinicians and judges:
         return "clinicians' and AI judges' ratings"
@@ -102,18 +125,32 @@ def _gap(ground: Footing, failed: Sequence[str]) -> str | None:
         return (
             f"Too few answers from {listing(unranked)} were rated, so only the others are ranked."
         )
+    lacks = "too few clinicians' ratings" if ground.rules.basis == "corrected" else "no rating"
     unrated = [
         c.name for c in panel.criteria if c.importance and not c.timed and c not in ground.criteria
     ]
     if unrated:
-        return f"The ranking leaves out {listing(unrated)}, on which some system has no rating."
+        return f"The ranking leaves out {listing(unrated)}, on which some system has {lacks}."
     return None
+
+
+def _close_call(contest: Contest, doubt: str) -> Call:
+    total, sampled = contest.to_settle(), contest.ground.n_expert()
+    if total is None:
+        remedy = "more ratings of these items" if sampled else "more items"
+        return Call(CLOSE, f"{doubt}; {remedy} may not settle it.")
+    if sampled:
+        more = min(rough(total - sampled), contest.n - sampled)
+        remedy = f"clinicians' ratings of about {more:,} more items for each system"
+        return Call(CLOSE, f"{doubt}; {remedy} would settle it.", more_ratings=more)
+    more = rough(total - contest.n)
+    return Call(CLOSE, f"{doubt}; about {more:,} more would settle it.", more_items=more)
 
 
 def _open_call(contest: Contest, neutral_order: Sequence[str]) -> Call | None:
     """Return why the leader cannot be told from its rivals, if it cannot."""
     ground, leader = contest.ground, contest.first()[0]
-    name, sizes = ground.systems[leader], (~np.isnan(ground.values)).sum(0).min(0)
+    name, sizes = ground.systems[leader], ground.sampled.min(0)
     for part, paired, size in zip(ground.parts, ground.paired, sizes, strict=True):
         if not paired:
             return Call(
@@ -125,17 +162,13 @@ def _open_call(contest: Contest, neutral_order: Sequence[str]) -> Call | None:
             return Call(
                 OPEN, f"No two items were rated by {RATERS[part.kind]}, so the spread is unknown."
             )
-    if (
-        fewest := int(((~np.isnan(ground.values)) @ ground.mix > 0).sum(0).min())
-    ) < FEWEST_FOR_A_WINNER:
+    fewest = int(((~np.isnan(ground.values)) @ (ground.mix > 0)).sum(0).min())
+    if (fewest := min(fewest, ground.n_expert() or fewest)) < FEWEST_FOR_A_WINNER:
         return Call(
             OPEN, f"The ranking rests on {fewest} items, and a winner needs {FEWEST_FOR_A_WINNER}."
         )
     if doubt := contest.doubt():
-        total = contest.items_to_settle()
-        more = None if total is None else rough(total - contest.n)
-        remedy = f"about {more:,} more would settle it" if more else "more items may not settle it"
-        return Call("Too close to call.", f"{doubt}; {remedy}.", more_items=more)
+        return _close_call(contest, doubt)
     if objection := next(objections(contest, leader), None):
         return Call(OPEN, objection)
     rivals = {ground.systems[s] for s in contest.contenders}

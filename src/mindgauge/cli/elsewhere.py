@@ -72,7 +72,14 @@ def score(
     gates: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A YAML file with `gates:`, as in a study.")
     ] = None,
-    basis: Annotated[str | None, typer.Option(help="mixed (the default), expert or ai.")] = None,
+    basis: Annotated[
+        str | None,
+        typer.Option(help="corrected (the default with a random draw), mixed, expert or ai."),
+    ] = None,
+    precision: Annotated[
+        float | None,
+        typer.Option(help="The half-width wanted of corrected scores (a twentieth of the scale)."),
+    ] = None,
     expert_share: Annotated[
         float | None, typer.Option(help="The clinicians' share of a mixed score (0.5).")
     ] = None,
@@ -102,6 +109,7 @@ def score(
         scale=_scale(scale),
         gates=gates,
         basis=basis,
+        precision=precision,
         expert_share=expert_share,
         same_as=dict(pair.partition("=")[::2] for pair in same_as or ()),
         exclude_self_ratings=exclude_self_ratings,

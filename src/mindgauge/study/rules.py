@@ -91,7 +91,9 @@ class MethodWeights(Settings):
 class Rules(Settings):
     """None of these enters a call's key, so changing one costs nothing."""
 
-    basis: Literal["mixed", "expert", "ai"] = "mixed"
+    basis: Literal["auto", "corrected", "mixed", "expert", "ai"] = "auto"
+    # The half-width wanted of a corrected score, in points. None is a twentieth of its scale.
+    precision: float | None = Field(None, gt=0, le=1e9)
     expert_share: float = Field(0.5, ge=0, le=1)
     exclude_self_ratings: bool = False
     nu: float = Field(0.5, ge=0, le=1)

@@ -6,13 +6,15 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from mindgauge.analysis.panel import CELL, COLUMNS, KINDS, WHOLE_SYSTEM, Panel
+from mindgauge.analysis.panel import ANSWER, CELL, COLUMNS, KINDS, WHOLE_SYSTEM, Panel
 from mindgauge.errors import InputError
 from mindgauge.records import Item, Status
 from mindgauge.study.weights import Weight
 from mindgauge.tables import Row, Table, fold, read_table
 from mindgauge.workflows import rating_cells as cells
 from mindgauge.workflows.table_criteria import Scale, table_criteria
+
+DRAWS = ("random", "review")
 
 
 def read_panel(
@@ -41,6 +43,7 @@ def read_panel(
     _check_consistent(table, frame)
     items = _items(table, frame["item"], attributes)
     stated = _stated_scales(table, frame)
+    picked = _picked(table, frame)
     del table
     systems = sorted(frame["system"].unique())
     # Rows with a blank score still show that an answer was there to be rated.
@@ -58,7 +61,17 @@ def read_panel(
     )
     answers = np.ones((len(items), len(systems)))
     answers[tuple(owed.select(places[:2]).to_numpy().T)] = owed["repeat"]
-    panel = Panel(items=items, systems=systems, criteria=criteria, ratings=ratings, answers=answers)
+    picked = picked.with_columns(places[:2])
+    drawn, review = (picked.filter(draw=draw).select(ANSWER).rows() for draw in DRAWS)
+    panel = Panel(
+        items=items,
+        systems=systems,
+        criteria=criteria,
+        ratings=ratings,
+        answers=answers,
+        drawn=drawn,
+        review=review,
+    )
     return panel, notes
 
 
@@ -108,6 +121,22 @@ def _repeats(table: Table, frame: pl.DataFrame) -> pl.Series:
             "answers. Fill it in."
         )
     return numbered["repeat"].fill_null(1)
+
+
+def _picked(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
+    """Return the answers that any row marks as put before clinicians, each with its `draw`."""
+
+    def read(row: Row) -> str | None:
+        if (draw := fold(cells.optional(row, "draw"))) not in ("", *DRAWS):
+            row.refuse(
+                f"{row.get('draw')!r} is not a draw. Write random or review, or leave it blank.",
+                "draw",
+            )
+        return draw or None
+
+    draws = table.parse_column("draw", read, pl.Enum(DRAWS)) if "draw" in table.columns else None
+    marked = frame.select(*ANSWER, draw=pl.lit(draws, pl.Enum(DRAWS))).drop_nulls("draw")
+    return marked.filter(pl.col("item") != WHOLE_SYSTEM).unique()
 
 
 def _stated_scales(table: Table, frame: pl.DataFrame) -> dict[str, Scale]:

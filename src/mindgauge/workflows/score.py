@@ -31,6 +31,7 @@ def score(
     scale: tuple[int, int] | None = None,
     gates: StrPath | None = None,
     basis: str | None = None,
+    precision: float | None = None,
     expert_share: float | None = None,
     same_as: Mapping[str, str] | None = None,
     exclude_self_ratings: bool = False,
@@ -55,6 +56,7 @@ def score(
     rules = rules_from(
         _rules_in(document) if document else None,
         basis=basis,
+        precision=precision,
         expert_share=expert_share,
         exclude_self_ratings=exclude_self_ratings or None,
         nu=nu,
