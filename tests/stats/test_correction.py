@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from ppi_py import ppi_mean_ci
 from scipy import stats
-from sklearn.linear_model import LinearRegression
 from support.panels import judged, noisy, sampled
 
-from mindgauge.stats import prediction, resampling
+from mindgauge.stats import resampling
 from mindgauge.stats.correction import corrected_mean, pooled_variance
 from mindgauge.stats.prediction import predictions
 
@@ -21,17 +21,14 @@ def corrected(sample, judges):
     return corrected_mean(values, pooled=pooled_variance(residuals)).estimate
 
 
-def test_with_one_criterion_and_no_curve_it_is_the_regression_estimator(monkeypatch):
-    monkeypatch.setattr(prediction, "ON_THE_CURVE", (1e9,))
+def test_on_a_large_sample_it_agrees_with_ppi_python():
     random = np.random.default_rng(0)
-    clinicians = noisy(random, 20_000, 1, 1)
-    judges, sample = judged(random, clinicians), sampled(random, clinicians, 400)
-    rated = ~np.isnan(sample[:, 0, 0])
-    x, y = judges[rated, 0], sample[rated, 0, 0]
-    line, ours = LinearRegression().fit(x, y), corrected(sample, judges)
-    assert ours.mean == pytest.approx(line.predict(judges[:, 0]).mean(), abs=0.005)
-    variance = np.var(y - line.predict(x)) / 400 + line.predict(judges[:, 0]).var() / 20_000
-    assert ours.error == pytest.approx(variance**0.5, rel=0.02)
+    clinicians = noisy(random, 5000, 1, 1)
+    judges, sample = judged(random, clinicians), sampled(random, clinicians, 300)
+    ours, rated = corrected(sample, judges), ~np.isnan(sample)
+    low, high = np.ravel(ppi_mean_ci(sample[rated], judges[rated], judges[~rated], alpha=0.05))
+    assert ours.mean == pytest.approx((low + high) / 2, abs=0.01)
+    assert ours.margin() == pytest.approx((high - low) / 2, rel=0.03)
 
 
 def test_with_every_item_rated_it_is_the_clinicians_own_t_interval():

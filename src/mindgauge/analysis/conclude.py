@@ -55,7 +55,7 @@ def conclude(
         stability=list(stability(panel)),
         notes=[
             *on_raters(panel, rules, reviewed=any(sample.review for sample in sampled)),
-            *on_samples(sampled, scored),
+            *on_samples(sampled, scored, rules.basis),
             *on_precision(scored),
             *on_self_rating(favour, rules),
             *cannot_pass(rules.gates, panel.items),

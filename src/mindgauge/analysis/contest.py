@@ -36,7 +36,8 @@ class Contest:
     def draws(self) -> Floats:
         """SOLAG on each resample, as (draws, systems)."""
         ground = self.ground
-        values = ground.values[~np.isnan(ground.values).all((1, 2))]
+        rated = ~np.isnan(ground.values).all((1, 2))
+        values = ground.values if rated.all() else ground.values[rated]
         means = np.concatenate([*resampled_means(values, DRAWS, self.seed)])
         return ground.matrix.solve(ground.combined(means))["solag"]
 

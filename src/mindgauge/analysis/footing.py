@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from mindgauge.analysis.matrix import Matrix
 from mindgauge.analysis.panel import (
     FEWEST_TO_CORRECT,
+    Counts,
     Panel,
     Tally,
     is_corrected,
@@ -45,7 +46,7 @@ class Footing:
     ranked: Sequence[int]  # The panel's systems that take part.
     parts: Sequence[Part]
     offered: Floats  # (items, ranked systems, parts), before items that some lack are set aside.
-    counts: Floats  # The ratings in each of those.
+    counts: Counts  # The ratings in each of those.
 
     @cached_property
     def systems(self) -> list[str]:
@@ -101,7 +102,7 @@ class Footing:
         return np.where(lacking, np.nan, self.offered) if lacking.any() else self.offered
 
     @cached_property
-    def sampled(self) -> NDArray[np.intp]:
+    def sizes(self) -> NDArray[np.intp]:
         """(systems, parts): the items that each has."""
         return np.asarray((~np.isnan(self.values)).sum(0))
 
@@ -109,7 +110,7 @@ class Footing:
         self, systems: Sequence[int] | slice = slice(None), parts: Mask | bool = True
     ) -> int | None:
         """Return the smallest clinicians' sample behind these, if any of them is corrected."""
-        sizes = self.sampled[systems][:, self.residual & parts]
+        sizes = self.sizes[systems][:, self.residual & parts]
         return int(sizes.min()) if sizes.size else None
 
     def gaps(self, weights: Floats, values: Floats | None = None) -> Estimate:
@@ -136,7 +137,7 @@ class Footing:
         return Matrix(
             systems=self.systems,
             criteria=[criterion.name for criterion in self.criteria],
-            values=self.combined(np.nanmean(self.values, 0)),
+            values=self.combined(self.values.sum(0, where=~np.isnan(self.values)) / self.sizes),
             weights=weights / weights.sum(),
             cost=np.array([criterion.cost for criterion in self.criteria]),
             tuning=self.rules.tuning,

@@ -29,6 +29,7 @@ WHOLE_SYSTEM = ""  # The item of a rating that is of no single answer.
 BY_CLINICIAN = pl.col("rater_type") == RaterType.EXPERT.value
 FEWEST_TO_CORRECT = 5  # Items that clinicians rated, for each system and criterion.
 
+Counts = NDArray[np.int32]
 Answer = tuple[int, int, int]  # Its values in the ANSWER columns.
 
 
@@ -45,7 +46,7 @@ class Tally(NamedTuple):
     """Arrays of (items, systems, criteria), by type of rater."""
 
     means: Mapping[RaterType, Floats]  # Over raters, then repeats. NaN is not rated.
-    counts: Mapping[RaterType, Floats]  # Of the ratings in each mean.
+    counts: Mapping[RaterType, Counts]  # Of the ratings in each mean.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,14 +136,13 @@ class Panel:
 
         Only the given criteria are looked at, and only the raters who count on this basis.
         """
-        counting = [
-            (pl.col("criterion") == c) & (pl.col("rater_type") == kind.value)
-            for c in criteria
-            for kind in rater_types(self.criteria[c], basis)
-        ]
-        _, cell = self._answers_in(self.ratings.filter(pl.any_horizontal(counting)))
-        rated = np.bincount(cell, minlength=np.prod(self._shape)).reshape(self._shape)
-        shares: Floats = 1 - rated / np.asarray(self.answers, float)[..., None]
+        shares = np.ones(self._shape)
+        for c in criteria:
+            kinds = [kind.value for kind in rater_types(self.criteria[c], basis)]
+            rows = self.ratings.filter(pl.col("criterion") == c, pl.col("rater_type").is_in(kinds))
+            place = self._answers_in(rows)[1] // len(self.criteria)
+            rated = np.bincount(place, minlength=shares[..., c].size).reshape(self._shape[:2])
+            shares[..., c] -= rated / self.answers
         return shares
 
     def cell(
@@ -159,17 +159,19 @@ class Panel:
     def _shape(self) -> tuple[int, int, int]:
         return len(self.items), len(self.systems), len(self.criteria)
 
-    def _averaged(self, rows: pl.DataFrame) -> tuple[Floats, Floats]:
+    def _averaged(self, rows: pl.DataFrame) -> tuple[Floats, Counts]:
         if rows.is_empty():
-            return np.broadcast_to(np.nan, self._shape), np.broadcast_to(0.0, self._shape)
-        means, counts = np.full(self._shape, np.nan), np.zeros(self._shape)
-        answer, cell = self._answers_in(rows)
-        raters = np.bincount(answer)
-        cells, its_cell, repeats = np.unique(cell, return_inverse=True, return_counts=True)
-        of_answer = np.bincount(answer, rows["score"].to_numpy()) / raters
-        # Rounded, so that the order of the sum cannot show.
-        means.flat[cells] = (np.bincount(its_cell, of_answer) / repeats).round(12)
-        counts.flat[cells] = np.bincount(its_cell, raters)
+            return np.broadcast_to(np.nan, self._shape), np.broadcast_to(np.int32(0), self._shape)
+        means, counts = np.full(self._shape, np.nan), np.zeros(self._shape, np.int32)
+        for c in range(len(self.criteria)):  # One at a time, to bound memory.
+            some = rows.filter(pl.col("criterion") == c)
+            answer, cell = self._answers_in(some)
+            raters = np.bincount(answer)
+            cells, its_cell, repeats = np.unique(cell, return_inverse=True, return_counts=True)
+            of_answer = np.bincount(answer, some["score"].to_numpy()) / raters
+            # Rounded, so that the order of the sum cannot show.
+            means.flat[cells] = (np.bincount(its_cell, of_answer) / repeats).round(12)
+            counts.flat[cells] = np.bincount(its_cell, raters)
         return means, counts
 
     def _among(self, answers: Collection[Answer]) -> pl.Expr:

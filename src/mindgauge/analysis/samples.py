@@ -33,7 +33,7 @@ def samples(panel: Panel) -> Iterator[Sample]:
         )
 
 
-def on_samples(found: Sequence[Sample], scores: Sequence[Score]) -> Iterator[str]:
+def on_samples(found: Sequence[Sample], scores: Sequence[Score], basis: str) -> Iterator[str]:
     if review := sum(sample.review for sample in found):
         yield (
             f"Clinicians rated {count(review, 'answer')} picked for review. Those ratings count in "
@@ -42,9 +42,10 @@ def on_samples(found: Sequence[Sample], scores: Sequence[Score]) -> Iterator[str
     if not any(score.basis == "corrected" for score in scores):
         return
     if any(sample.rated and sample.drawn is None for sample in found):
+        hint = "" if basis == "corrected" else " If so, set basis to corrected to decide by them."
         yield (
             "How the clinicians' answers were chosen is not recorded. The corrected scores hold "
-            "only if they were picked at random."
+            f"only if they were picked at random.{hint}"
         )
     if outside := sum(sample.outside for sample in found):
         yield (

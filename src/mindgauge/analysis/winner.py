@@ -150,7 +150,7 @@ def _close_call(contest: Contest, doubt: str) -> Call:
 def _open_call(contest: Contest, neutral_order: Sequence[str]) -> Call | None:
     """Return why the leader cannot be told from its rivals, if it cannot."""
     ground, leader = contest.ground, contest.first()[0]
-    name, sizes = ground.systems[leader], ground.sampled.min(0)
+    name, sizes = ground.systems[leader], ground.sizes.min(0)
     for part, paired, size in zip(ground.parts, ground.paired, sizes, strict=True):
         if not paired:
             return Call(

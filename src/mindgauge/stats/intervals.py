@@ -53,12 +53,18 @@ def _pieces(
     values: Floats, weights: Floats, point: Floats | float, residual: Mask | bool
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """Return the estimate, each item's pull on it, a floor on its variance, and its df."""
-    n = (~np.isnan(values)).sum(-2, keepdims=True)
-    means = np.nansum(values, -2, keepdims=True) / n
-    pulls = np.nan_to_num(values - means) / np.sqrt(n * np.maximum(n - 1, 1))
-    # Ratings heaped on one score, usually the top one, understate their own variance.
-    # A prediction hides such a heap, so residuals always get the floor.
-    usual = np.isclose(values, np.nanmedian(values, -2, keepdims=True), rtol=0)
-    heaped = (2 * usual.sum(-2, keepdims=True) >= n) | residual
-    floor = (heaped * UNSEEN / n**2)[..., 0, :] @ (weights * point) ** 2
-    return means[..., 0, :] @ weights, pulls @ weights, floor, n.min((-2, -1)) - 1.0
+    *batch, _, parts = values.shape
+    mean, floor, pulls = np.zeros(batch), np.zeros(batch), np.zeros(values.shape[:-1])
+    steps, always = np.broadcast_to(weights * point, parts), np.broadcast_to(residual, parts)
+    sizes = (~np.isnan(values)).sum(-2, keepdims=True)
+    for at in range(parts):  # One at a time, to bound memory.
+        part, n = values[..., at], sizes[..., at]
+        centre = np.nansum(part, -1, keepdims=True) / n
+        mean += weights[at] * centre[..., 0]
+        pulls += weights[at] * np.nan_to_num(part - centre) / np.sqrt(n * np.maximum(n - 1, 1))
+        # Ratings heaped on one score, usually the top one, understate their own variance.
+        # A prediction hides such a heap, so residuals always get the floor.
+        usual = np.isclose(part, np.nanmedian(part, -1, keepdims=True), rtol=0)
+        heaped = (2 * usual.sum(-1, keepdims=True) >= n) | always[at]
+        floor += (heaped * UNSEEN * (steps[at] / n) ** 2)[..., 0]
+    return mean, pulls, floor, sizes.min((-2, -1)) - 1.0

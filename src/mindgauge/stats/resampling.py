@@ -17,11 +17,11 @@ def resampled_means(values: Floats, draws: int, seed: int) -> Iterator[Floats]:
     """
     items = len(values)
     columns = values.reshape(items, -1)
-    rated, filled = (~np.isnan(columns)).astype(float), np.nan_to_num(columns)
+    rated, filled = (~np.isnan(columns)).astype(np.float32), np.nan_to_num(columns)
     overall = filled.sum(0) / rated.sum(0)
     random, batch = np.random.default_rng(seed), max(1, BATCH // max(columns.shape))
     for start in range(0, draws, batch):
         counts = random.multinomial(items, np.full(items, 1 / items), min(batch, draws - start))
-        n = counts @ rated
+        n = counts.astype(np.float32) @ rated  # Exact up to 16 million items.
         means = np.where(n > 0, counts @ filled / np.maximum(n, 1), overall)
         yield means.reshape(-1, *values.shape[1:])
