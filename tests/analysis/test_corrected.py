@@ -8,10 +8,12 @@ import pytest
 from support.panels import answers_in, judged, noisy, panel_of, sampled, steady
 
 from mindgauge.analysis.conclude import conclude
+from mindgauge.analysis.contest import Contest
 from mindgauge.analysis.decision import decide
 from mindgauge.analysis.footing import footing
 from mindgauge.analysis.gates import apply_gates
 from mindgauge.analysis.scores import corrected_score
+from mindgauge.analysis.winner import call
 from mindgauge.study import Criterion, Gate, Rules
 
 
@@ -46,14 +48,14 @@ def gate(panel, **bar):
 
 
 @pytest.mark.parametrize("shared", [False, True])
-def test_equal_systems_seldom_get_a_winner_though_the_judges_favour_one(shared):
+def test_equal_systems_seldom_get_a_winner_though_the_judges_favour_one(shared, monkeypatch):
+    monkeypatch.setattr("mindgauge.analysis.contest.DRAWS", 500)
     random, named, covered, chances = np.random.default_rng(shared), [], [], []
     for _ in range(150):
-        ground = footing(study(random, 20, shared=shared), Rules())
-        ranking, lead = decide(ground, gates=[], seed=0), ground.gaps(ground.slopes)
-        named.append(ranking.winner is not None)
-        covered.append(abs(lead.mean[0, 1]) <= lead.margin()[0, 1])
-        chances += [system.p_first for system in ranking.systems if system.name == "s0"]
+        contest = Contest(footing(study(random, 20, shared=shared), Rules()), [0, 1], seed=0)
+        named.append(call(contest, gates=[]).winner is not None)
+        covered.append(abs(contest.leads.mean[0, 1]) <= contest.leads.margin()[0, 1])
+        chances.append(contest.share_first(0))
     assert np.mean(named) <= 0.05
     assert np.mean(covered) >= 0.93
     # Between equal systems, an honest chance of being first is spread evenly from 0 to 1.
