@@ -15,7 +15,7 @@ def test_help_loads_no_heavy_library():
     loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "demo" in done.stdout
     assert "typer" in loaded
-    assert not loaded & {"numpy", "polars", "aiohttp", "matplotlib", "onnxruntime"}
+    assert not loaded & {"numpy", "polars", "aiohttp", "matplotlib", "onnxruntime", "rich"}
 
 
 def test_init_writes_a_study_that_loads_and_never_overwrites(cli, tmp_path, monkeypatch):

@@ -13,6 +13,7 @@ from mindgauge.stats import Mask
 
 UNTIL: tuple[Until, ...] = ("first_token", "end")
 NOT_ASKED = "not asked"
+RATER = {name: COLUMNS[name] for name in ("rater", "rater_type")}
 
 
 class Answers:
@@ -49,19 +50,14 @@ class Answers:
                 criteria.append(criterion_at[r.criterion])
                 raters.append(rater_at.setdefault((r.rater, r.rater_type.value), len(rater_at)))
                 scores.append(r.score)
-        place, rater = np.array(places), np.array(raters)
-        item, system, repeat = np.unravel_index(place, self.shape)
-        who = pl.DataFrame(
-            list(rater_at), {k: COLUMNS[k] for k in ("rater", "rater_type")}, orient="row"
-        )
-        columns = {
-            "item": item,
-            "system": system,
-            "repeat": repeat + 1,
-            "criterion": np.array(criteria),
-        }
+        place, rater = np.asarray(places), np.asarray(raters)
+        cell, repeat = np.divmod(place, study.repeats)
+        item, system = np.divmod(cell, len(self.systems))
+        who = pl.DataFrame(list(rater_at), RATER, orient="row")[rater].to_dict()
+        where = {"item": item, "system": system, "repeat": repeat + 1}
         ratings = pl.DataFrame(
-            columns | who[rater].to_dict() | {"score": np.array(scores)}, COLUMNS
+            {**where, "criterion": np.asarray(criteria), **who, "score": np.asarray(scores)},
+            COLUMNS,
         )
         rated = np.zeros(self.shape, bool)
         rated.flat[place[(ratings["rater_type"] != RaterType.MEASURED.value).to_numpy()]] = True

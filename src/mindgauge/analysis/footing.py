@@ -223,13 +223,14 @@ def _with_common_judges(panel: Panel, ranked: Sequence[int]) -> Tally:
     """
     seat = "item", "criterion", "rater"
     by_judges = pl.col("rater_type") == RaterType.AI.value
-    partial = (
-        panel.ratings.lazy()
-        .filter(by_judges, pl.col("system").is_in(ranked))
+    if panel.ratings["rater"].filter(panel.ratings.select(by_judges).to_series()).n_unique() < 2:
+        return panel.tally
+    partial = pl.concat(
+        panel.ratings.filter(by_judges, pl.col("criterion") == c, pl.col("system").is_in(ranked))
         .group_by(seat)
         .agg(saw_all=pl.col("system").n_unique() == len(ranked))
-        .filter(~pl.col("saw_all") & pl.col("saw_all").any().over("item", "criterion"))
-        .collect()
+        .filter(~pl.col("saw_all") & pl.col("saw_all").any().over("item"))
+        for c in range(len(panel.criteria))  # One at a time, to bound memory.
     )
     if partial.is_empty():
         return panel.tally

@@ -66,8 +66,8 @@ class Panel:
     def tally(self) -> Tally:
         means, counts = {}, {}
         for kind in RaterType:
-            rows = self.ratings.filter(pl.col("rater_type") == kind.value)
-            means[kind], counts[kind] = self._averaged(rows)
+            of_kind = pl.col("rater_type") == kind.value
+            means[kind], counts[kind] = self._averaged(self.ratings, of_kind)
         return Tally(means, counts)
 
     @property
@@ -93,7 +93,7 @@ class Panel:
 
         The two means add up to the corrected score. Both are NaN where the sample is too small.
         """
-        (means, counts), (experts, n) = self.tally, self._averaged(self.sample)
+        (means, counts), (experts, n) = self.tally, self._averaged(self.sample, BY_CLINICIAN)
         ai, expert = RaterType.AI, RaterType.EXPERT
         measured = np.array([criterion.measured for criterion in self.criteria])
         predicted = predictions(experts, means[ai], self._places(), ~measured)
@@ -159,12 +159,12 @@ class Panel:
     def _shape(self) -> tuple[int, int, int]:
         return len(self.items), len(self.systems), len(self.criteria)
 
-    def _averaged(self, rows: pl.DataFrame) -> tuple[Floats, Counts]:
-        if rows.is_empty():
+    def _averaged(self, rows: pl.DataFrame, wanted: pl.Expr) -> tuple[Floats, Counts]:
+        if not rows.select(wanted.any()).item():
             return np.broadcast_to(np.nan, self._shape), np.broadcast_to(np.int32(0), self._shape)
         means, counts = np.full(self._shape, np.nan), np.zeros(self._shape, np.int32)
         for c in range(len(self.criteria)):  # One at a time, to bound memory.
-            some = rows.filter(pl.col("criterion") == c)
+            some = rows.filter(wanted, pl.col("criterion") == c)
             answer, cell = self._answers_in(some)
             raters = np.bincount(answer)
             cells, its_cell, repeats = np.unique(cell, return_inverse=True, return_counts=True)

@@ -1,9 +1,12 @@
 """How estimates are written for people."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-from mindgauge.analysis.findings import GateResult
 from mindgauge.errors import listing
+
+if TYPE_CHECKING:
+    from mindgauge.analysis.findings import GateResult
 
 RATERS = {"expert": "clinicians", "ai": "AI judges", "measured": "instruments"}
 
@@ -25,7 +28,7 @@ def estimate(mean: float | None, low: float | None, high: float | None, form: st
     return "not rated" if mean is None else f"{mean:{form}} ({interval(low, high, form)})"
 
 
-def gate_estimate(gate: GateResult) -> str:
+def gate_estimate(gate: "GateResult") -> str:
     return estimate(gate.value, gate.low, gate.high, ".1%" if gate.kind == "max_rate" else ".2f")
 
 

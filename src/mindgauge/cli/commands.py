@@ -28,7 +28,13 @@ from mindgauge.cli.terminal import showing_progress
 from mindgauge.cli.weights import weights
 from mindgauge.errors import count
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+# Plain help, since drawing it with Rich takes longer than all the rest of the start.
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
 importing = typer.Typer(no_args_is_help=True, help="Add a table to a study: all of it, or none.")
 exporting = typer.Typer(no_args_is_help=True, help="Write a study's last run as a table.")
 app.add_typer(importing, name="import")

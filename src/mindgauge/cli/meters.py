@@ -52,7 +52,7 @@ class Bars(_Meter):
             rich.TextColumn("{task.description}", markup=False),
             rich.BarColumn(bar_width=20),
             rich.TextColumn("{task.fields[status]}"),
-            console=stderr,
+            console=stderr(),
             refresh_per_second=2,
         )
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from mindgauge.analysis.findings import Findings
-from mindgauge.analysis.ranked import Ranking
 from mindgauge.analysis.words import estimate, gate_estimate, percent
 from mindgauge.cli.printing import print_json, print_line, print_table
 from mindgauge.cli.terminal import Exit, Finished, say
 from mindgauge.errors import MOST_SHOWN, count, listing
 
 if TYPE_CHECKING:
+    from mindgauge.analysis.findings import Findings
+    from mindgauge.analysis.ranked import Ranking
     from mindgauge.workflows.import_ratings import Imported
 
 

@@ -4,10 +4,6 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-
 from mindgauge.cli.terminal import plain
 
 FIGURE = re.compile(r"(over |under )?[-+]?\d[\d.,%]*( \(.*\))?$|–?$")
@@ -18,11 +14,17 @@ def print_json(document: object) -> None:
 
 
 def print_line(words: str, style: str = "") -> None:
+    from rich.console import Console
+
     Console().print(plain(words, style), soft_wrap=True)
 
 
 def print_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """Print a table. Columns of figures are set to the right, and never broken."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
     cells = [[plain(cell) for cell in row] for row in rows]
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for at, header in enumerate(headers):

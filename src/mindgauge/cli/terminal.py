@@ -1,20 +1,23 @@
 """Standard error: notices, progress and exit codes."""
 
+from __future__ import annotations
+
 import logging
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from enum import IntEnum
-
-from rich.console import Console
-from rich.text import Text
+from functools import cache
+from typing import TYPE_CHECKING
 
 from mindgauge.progress import Progress
 
-CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+if TYPE_CHECKING:  # Rich loads only when there is something to print, so that `--help` is quick.
+    from rich.console import Console
+    from rich.text import Text
 
-stderr = Console(stderr=True)
+CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class Exit(IntEnum):
@@ -33,13 +36,22 @@ class Finished(Exception):
         self.code = code
 
 
+@cache
+def stderr() -> Console:
+    from rich.console import Console
+
+    return Console(stderr=True)
+
+
 def plain(text: str, style: str = "") -> Text:
     """Return text that the terminal shows and cannot obey."""
+    from rich.text import Text
+
     return Text(CONTROL.sub("\ufffd", text), style)
 
 
 def say(text: str, style: str = "") -> None:
-    stderr.print(plain(text, style), soft_wrap=True)
+    stderr().print(plain(text, style), soft_wrap=True)
 
 
 class Notices(logging.Handler):
@@ -52,7 +64,7 @@ def showing_progress() -> Iterator[Progress]:
     """Show bars on a terminal, and an occasional line in a log."""
     from mindgauge.cli.meters import Bars, Lines
 
-    meter = Bars() if stderr.is_terminal else Lines()
+    meter = Bars() if stderr().is_terminal else Lines()
     try:
         with redirect_stdout(sys.stderr):  # What a user's function prints must not spoil the JSON.
             yield meter.show

@@ -85,6 +85,8 @@ def _stated(reply: str, criteria: Sequence[Criterion], answer: str) -> list[tupl
 
 
 def _labelled(prose: str, names: set[str], answer: str, form: str) -> list[tuple[str, Any]]:
+    if ":" not in prose:
+        return []
     labels = "|".join(re.escape(name).replace("_", "[ _]") for name in names)
     pattern = form.format(rf"(?P<name>{labels})[\s*]*:[\s*]*(?P<score>{SCORE.pattern})")
     sentences = re.sub(r"(?<=[.!?]) +", "\n", prose)

@@ -6,7 +6,7 @@ import numpy as np
 
 from mindgauge.stats import Floats
 
-BATCH = 500_000  # Items times resamples at a time, to bound memory.
+BATCH = 200_000  # Items times resamples at a time, to bound memory.
 
 
 def resampled_means(values: Floats, draws: int, seed: int) -> Iterator[Floats]:

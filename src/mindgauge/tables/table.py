@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NoReturn, Self, TypeVar
 
@@ -19,6 +19,7 @@ NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 THOUSANDS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"  # Or a decimal with three places.
 
 
+@lru_cache(1024)
 def fold(name: str) -> str:
     """Return the form in which headers and names match: `Rater Type ` is `rater_type`."""
     name = unicodedata.normalize("NFC", name).replace("\u200b", "")

@@ -22,7 +22,6 @@ from mindgauge.providers.connect import connect
 from mindgauge.providers.settings import PythonModel
 from mindgauge.records import digest
 from mindgauge.report.junit import check_junit_name, write_junit
-from mindgauge.report.page import write_report
 from mindgauge.store import Store, open_store
 from mindgauge.study import Study, load_study, results_folder
 from mindgauge.workflows import StrPath
@@ -158,6 +157,9 @@ def _after_trial(store: Store, study: Study) -> str:
 
 def _report(results: Results, folder: Path, junit: StrPath | None, seed: int) -> Findings:
     findings, backing = analyse(results, seed)
+    # Loaded last, so that the charts' 40 MB do not come on top of the analysis's peak.
+    from mindgauge.report.page import write_report
+
     try:
         for path in (folder / "junit.xml", *([Path(junit)] if junit else [])):
             write_junit(path, findings)
