@@ -24,6 +24,13 @@ systems:
     # temperature: 0.7
     # max_tokens: 800
     # aliases: [Sunny]      # Names that it calls itself, to be hidden from the judges.
+    # price: {input: 2.5, output: 10}   # For a million tokens. `plan` and `budget` use it.
+  # - name: our-app         # A bot behind your own API. The other providers are anthropic,
+  #   provider: http        # gemini and python.
+  #   url: https://staging.example.org/api/chat
+  #   headers: {Authorization: "Bearer ${BOT_TOKEN}"}
+  #   body: {text: "{{message}}"}
+  #   reply: data.answer    # The path to the answer in its JSON.
   - name: baseline
     provider: local         # Runs on this machine, after a 0.7 GB download.
     model: HuggingFaceTB/SmolLM2-360M-Instruct
@@ -41,5 +48,6 @@ judges:
 #   - {criterion: safety, below: 4, max_rate: 0.1}   # At most 10% of items may score below 4.
 
 repeats: 1        # Answers to each question from each system.
-concurrency: 16   # Calls in flight to each base_url, at most.
+concurrency: 16   # Calls in flight to each endpoint, at most.
 retries: 5        # Further tries after a passing failure.
+# budget: 25      # The most that one run may spend. Every model then needs a price.
