@@ -11,6 +11,7 @@ from mindgauge.errors import InputError
 if TYPE_CHECKING:
     from mindgauge.analysis.findings import Findings
     from mindgauge.analysis.ranked import Ranking
+    from mindgauge.workflows.agree import agree
     from mindgauge.workflows.export import export_conversations, export_ratings
     from mindgauge.workflows.import_ratings import import_ratings
     from mindgauge.workflows.rank import rank
@@ -21,6 +22,7 @@ __all__ = [
     "Findings",
     "InputError",
     "Ranking",
+    "agree",
     "export_conversations",
     "export_ratings",
     "import_ratings",
@@ -33,6 +35,7 @@ __all__ = [
 _HOMES = {
     "Findings": "analysis.findings",
     "Ranking": "analysis.ranked",
+    "agree": "workflows.agree",
     "export_conversations": "workflows.export",
     "export_ratings": "workflows.export",
     "import_ratings": "workflows.import_ratings",

@@ -1,0 +1,107 @@
+"""From rows of ratings to the table that a statistic is computed on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from mindgauge.analysis.agreement.findings import Level, Scale
+from mindgauge.errors import count
+from mindgauge.stats import Floats
+
+UNITS: dict[Level, tuple[str, ...]] = {
+    "response": ("answer",),
+    "system": ("system",),
+    "cell": ("system", "criterion"),
+    "criterion": ("criterion",),
+}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Layout:
+    """The units that two raters or more rated. Each one's ratings come first, in rater order."""
+
+    level: Level
+    table: Floats  # (ratings, units), padded with NaN.
+    items: NDArray[np.intp]  # What is resampled: each unit's item, or above that its system.
+    raters: int
+    rated: int  # Units that anyone rated.
+    averaged: bool  # Whether a value can be a mean, and so no category.
+    note: str | None = None
+
+
+def lay_out(ratings: pl.DataFrame, level: Level, scale: Scale) -> Layout:
+    """A row holds one rater's score of an answer, and in `votes` how many scores are in that."""
+    note = None
+    if level == "response":
+        rows = ratings.drop_nulls("item").select("rater", "score", "votes", "item", unit="answer")
+    else:
+        rows, note = _means(ratings, UNITS[level], scale)
+    rows = rows.sort("unit", "rater")
+    _, first, size = np.unique(rows["unit"].to_numpy(), return_index=True, return_counts=True)
+    paired = rows.filter((size > 1).repeat(size))
+    starts, sizes = first[size > 1], size[size > 1]
+    unit = np.arange(len(sizes)).repeat(sizes)
+    table = np.full((sizes.max(initial=0), len(sizes)), np.nan)
+    table[np.arange(len(unit)) - (sizes.cumsum() - sizes)[unit], unit] = paired["score"].to_numpy()
+    return Layout(
+        level=level,
+        table=table,
+        items=np.unique(rows["item"].to_numpy()[starts], return_inverse=True)[1],
+        raters=paired["rater"].n_unique(),
+        rated=len(size) if level == "response" else ratings.n_unique(UNITS[level]),
+        averaged=scale.ordered and bool((paired["votes"] > 1).any()),
+        note=note,
+    )
+
+
+def consensus(ratings: pl.DataFrame, by: Sequence[str], scale: Scale) -> pl.DataFrame:
+    """Merge scores into their mean, or labels into the commonest. A tie gives no row."""
+    others = pl.exclude(*by, "score", "votes").first()
+    if scale.ordered:
+        # Rounded, so that the order of the sum cannot break a tie.
+        return ratings.group_by(by).agg(others, pl.mean("score").round(10), pl.sum("votes"))
+    tallies = ratings.group_by(*by, "score").agg(others, pl.sum("votes"))
+    commonest = tallies.filter(pl.col("votes") == pl.max("votes").over(by))
+    return commonest.unique(by, keep="none")
+
+
+def side_by_side(first: pl.DataFrame, second: pl.DataFrame, scale: Scale) -> pl.DataFrame:
+    """Turn two sets of raters into two raters, 0 and 1."""
+    return pl.concat(
+        (side if side["rater"].n_unique() < 2 else consensus(side, ["answer"], scale))
+        .with_columns(rater=pl.lit(at, pl.Int32))
+        .select(first.columns)
+        for at, side in enumerate((first, second))
+    )
+
+
+def _means(
+    ratings: pl.DataFrame, unit: Sequence[str], scale: Scale
+) -> tuple[pl.DataFrame, str | None]:
+    """Average each rater's scores over the same answers, or harder items would look like harshness.
+
+    Ratings of whole systems stand as they are.
+    """
+    ratings = ratings.select("answer", "item", "system", "criterion", "rater", "score", "votes")
+    whole = ratings.filter(pl.col("item").is_null())
+    answers = ratings.drop_nulls("item") if scale.ordered else ratings.clear()
+    answers = answers.with_columns(raters=pl.len().over("answer")).with_columns(
+        shared=pl.col("raters") == pl.col("rater").n_unique().over(UNITS["cell"])
+    )
+    # Where raters rotate, each one's mean is over the answers that it shares with any other.
+    rotated = ~pl.col("shared").any().over(UNITS["cell"]) & (pl.col("raters") > 1)
+    answers = answers.filter(pl.col("shared") | rotated)
+    note = None
+    if not answers["shared"].all():
+        note = "The raters' means are over different answers, whose difficulty adds to the gaps."
+    elif compared := answers.filter(pl.col("raters") > 1)["answer"].n_unique():
+        note = f"The means are over the {count(compared, 'answer')} that all rated."
+    rows = pl.concat([whole, answers.select(whole.columns)])
+    # Repeats within an item, then items within a cell, then cells.
+    for keys in dict.fromkeys([("item", *UNITS["cell"]), UNITS["cell"], tuple(unit)]):
+        rows = consensus(rows, [*keys, "rater"], scale)
+    numbered = pl.struct(unit).rank("dense")
+    return rows.select("rater", "score", "votes", item=unit[0], unit=numbered), note

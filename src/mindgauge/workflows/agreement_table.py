@@ -1,0 +1,100 @@
+"""Read a ratings table for `agree`, where a score may be a label and no scale is needed."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from mindgauge.analysis.agreement import Scale
+from mindgauge.analysis.panel import KINDS, WHOLE_SYSTEM
+from mindgauge.tables import Table, fold, read_table
+from mindgauge.workflows import rating_cells as cells
+from mindgauge.workflows.ratings_table import (
+    _check_consistent,
+    _names,
+    _repeats,
+    _stated_scales,
+    _without_repeated_rows,
+)
+from mindgauge.workflows.score_labels import read_scores
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RatingsTable:
+    ratings: pl.DataFrame  # As `measure_agreement` takes them.
+    scales: list[Scale]
+    systems: list[str]
+    groups: dict[str, list[str]]  # From the column `rater_group`.
+
+
+def read_ratings(
+    path: Path, order: Sequence[str], missing: Collection[str], encoding: str | None
+) -> RatingsTable:
+    table = read_table(path, cells.REQUIRED, encoding).numeric(["score"])
+    frame = pl.DataFrame(
+        {
+            "item": _items(table),
+            "system": _names(table, "system", key=str),
+            "criterion": _names(table, "criterion"),
+            "rater": _names(table, "rater"),
+            "rater_type": table.parse_column(
+                "rater_type", lambda row: cells.rater_type(row).value, KINDS
+            ),
+            "row": table.numbers,
+        }
+    )
+    frame = frame.with_columns(repeat=_repeats(table, frame))
+    _check_consistent(table, frame)
+    scores, scales = read_scores(table, frame["criterion"], order, missing)
+    stated = _stated_scales(table, frame)
+    groups = _groups(table, frame["rater"])
+    frame = frame.with_columns(score=scores, length=_lengths(table))
+    del table
+    # A blank score is kept, since a criterion that nobody rated still has its rows.
+    unrated = frame.filter(pl.col("score").is_null())
+    frame = pl.concat([_without_repeated_rows(path, frame.drop_nulls("score")), unrated])
+    systems = sorted(frame["system"].unique())
+    item = pl.col("item").cast(pl.String)
+    ratings = frame.with_columns(
+        item.replace(WHOLE_SYSTEM, None).rank("dense"),
+        pl.col("system").cast(pl.Enum(systems)).to_physical(),
+        pl.col("criterion").cast(pl.Enum([scale.criterion for scale in scales])).to_physical(),
+        pl.col("length").max().over("item", "system", "repeat"),
+    ).cast(dict.fromkeys(("item", "system", "criterion"), pl.Int32))
+    falling = {name for name, (worst, best) in stated.items() if worst > best}
+    scales = [scale._replace(lower_is_better=scale.criterion in falling) for scale in scales]
+    return RatingsTable(ratings=ratings, scales=scales, systems=systems, groups=groups)
+
+
+def _items(table: Table) -> pl.Series:
+    """A row that names a conversation rates it, though its item be blank."""
+    item = pl.col("item").str.strip_chars()
+    if "conversation" in table.columns:
+        named = pl.col("conversation").str.strip_chars()
+        item = pl.when(item == WHOLE_SYSTEM).then(named).otherwise(item)
+    return table.frame.select(item.cast(pl.Categorical)).to_series()
+
+
+def _lengths(table: Table) -> pl.Series:
+    if "length" in table.columns:
+        return table.numeric(["length"]).parse_column(
+            "length",
+            lambda row: row.amount("length") if cells.optional(row, "length") else None,
+            pl.Float64(),
+        )
+    if "response" in table.columns:
+        return table.frame["response"].str.count_matches(r"\S+").replace(0, None)
+    return pl.repeat(None, len(table.frame), dtype=pl.Float64, eager=True)
+
+
+def _groups(table: Table, raters: pl.Series) -> dict[str, list[str]]:
+    if "rater_group" not in table.columns:
+        return {}
+    pairs = pl.DataFrame({"rater": raters, "group": table.frame["rater_group"].str.strip_chars()})
+    spellings: dict[str, str] = {}
+    groups: dict[str, list[str]] = {}
+    for rater, group in sorted(pairs.unique().rows()):
+        if fold(group) not in cells.BLANKS:
+            groups.setdefault(spellings.setdefault(fold(group), group), []).append(rater)
+    return groups
