@@ -25,7 +25,7 @@ def read_scores(
     rows = pl.DataFrame({"criterion": criteria, "label": written})
     used = rows.group_by("criterion", maintain_order=True).agg(pl.col("label").unique())
     worded = {name: set(its) - {None} for name, its in used.rows() if any(map(_is_word, its))}
-    for name, its in worded.items():
+    for name in worded:
         _check_alike(table.take(criteria == name), written.filter(criteria == name), name, order)
     ranked = {name for name, its in worded.items() if its <= set(order)}
     if order and not ranked:

@@ -58,7 +58,7 @@ class Ratings:
             if groups[first] and rest:
                 both = side_by_side(self.by(groups[first]), self.by(rest), self.scale)
                 versus = second if len(rest) == len(groups[second]) else f"rest of {second}"
-                yield from self._measured(self.blank(first, versus), both, wanted)
+                yield from self.measured(self.blank(first, versus), both, wanted)
 
     def pairs(self, wanted: Wanted) -> Iterator[Coefficient]:
         """Compare the pairs who share the most answers. A crowd has too many for all."""
@@ -70,7 +70,7 @@ class Ratings:
         most = np.lexsort((shared.col, shared.row, -shared.data))[:MOST_PAIRS]
         for places in sorted(zip(shared.row[most], shared.col[most], strict=True)):
             names = [self.raters[at] for at in places]
-            yield from self._measured(self.blank(*names), self.by(names), wanted)
+            yield from self.measured(self.blank(*names), self.by(names), wanted)
 
     def label_counts(self, groups: Mapping[str, Sequence[str]]) -> Iterator[LabelCounts]:
         labels = self.scale.labels
@@ -88,14 +88,14 @@ class Ratings:
 
     def _within(self, group: str, names: Sequence[str], wanted: Wanted) -> Iterator[Coefficient]:
         if len(names) > 1:
-            yield from self._measured(self.blank(group), self.by(names), wanted)
+            yield from self.measured(self.blank(group), self.by(names), wanted)
             return
         note = f"It takes two raters, and this group has {'one' if names else 'none'}."
         blank = replace(self.blank(group), note=note)
         for level, statistics in wanted.items():
             yield from (replace(blank, level=level, statistic=name) for name in statistics)
 
-    def _measured(
+    def measured(
         self, blank: Coefficient, rows: pl.DataFrame, wanted: Wanted
     ) -> Iterator[Coefficient]:
         for level, statistics in wanted.items():

@@ -11,10 +11,11 @@ from mindgauge.analysis.agreement.findings import Level, Scale
 from mindgauge.errors import count
 from mindgauge.stats import Floats
 
+CELL = ("system", "criterion")
 UNITS: dict[Level, tuple[str, ...]] = {
     "response": ("answer",),
     "system": ("system",),
-    "cell": ("system", "criterion"),
+    "cell": CELL,
     "criterion": ("criterion",),
 }
 
@@ -85,23 +86,27 @@ def _means(
 
     Ratings of whole systems stand as they are.
     """
-    ratings = ratings.select("answer", "item", "system", "criterion", "rater", "score", "votes")
+    repeats = ratings["repeat"].n_unique() > 1
+    ratings = ratings.select("answer", "item", *CELL, "rater", "score", "votes")
     whole = ratings.filter(pl.col("item").is_null())
     answers = ratings.drop_nulls("item") if scale.ordered else ratings.clear()
-    answers = answers.with_columns(raters=pl.len().over("answer")).with_columns(
-        shared=pl.col("raters") == pl.col("rater").n_unique().over(UNITS["cell"])
+    _, answer, size = np.unique(answers["answer"], return_inverse=True, return_counts=True)
+    answers = answers.with_columns(raters=size[answer]).with_columns(
+        shared=pl.col("raters") == pl.col("rater").n_unique().over(CELL)
     )
-    # Where raters rotate, each one's mean is over the answers that it shares with any other.
-    rotated = ~pl.col("shared").any().over(UNITS["cell"]) & (pl.col("raters") > 1)
-    answers = answers.filter(pl.col("shared") | rotated)
     note = None
     if not answers["shared"].all():
+        # Where raters rotate, each one's mean is over the answers that it shares with any other.
+        rotated = ~pl.col("shared").any().over(CELL) & (pl.col("raters") > 1)
+        answers = answers.filter(pl.col("shared") | rotated)
+    if not answers["shared"].all():
         note = "The raters' means are over different answers, whose difficulty adds to the gaps."
-    elif compared := answers.filter(pl.col("raters") > 1)["answer"].n_unique():
+    elif compared := answers["answer"].filter(answers["raters"] > 1).n_unique():
         note = f"The means are over the {count(compared, 'answer')} that all rated."
-    rows = pl.concat([whole, answers.select(whole.columns)])
-    # Repeats within an item, then items within a cell, then cells.
-    for keys in dict.fromkeys([("item", *UNITS["cell"]), UNITS["cell"], tuple(unit)]):
-        rows = consensus(rows, [*keys, "rater"], scale)
+    rows = pl.concat([whole, answers.select(whole.columns)]).drop("answer")
+    if repeats:
+        rows = consensus(rows, ["item", *CELL, "rater"], scale)
+    rows = consensus(rows.drop("item"), [*CELL, "rater"], scale)
+    rows = consensus(rows, [*unit, "rater"], scale)
     numbered = pl.struct(unit).rank("dense")
     return rows.select("rater", "score", "votes", item=unit[0], unit=numbered), note

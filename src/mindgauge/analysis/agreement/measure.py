@@ -8,7 +8,7 @@ import polars as pl
 
 from mindgauge.analysis.agreement.comparisons import EVERYTHING, MOST_PAIRS, OF_TWO, Ratings, Wanted
 from mindgauge.analysis.agreement.findings import Agreement, Scale
-from mindgauge.analysis.agreement.scorecard import scorecard
+from mindgauge.analysis.agreement.scorecard import scorecards
 from mindgauge.errors import listing
 from mindgauge.records import RaterType
 
@@ -64,10 +64,8 @@ def measure_agreement(
         found.between_groups.extend(each.between(extra | types, EVERYTHING))
         found.pairs.extend(each.pairs(OF_TWO))
         found.labels.extend(each.label_counts(usual | extra))
-        for judge in types[AI] if types[EXPERT] else ():
-            sides = each.by([judge]), each.by(types[EXPERT])
-            systems = (own or {}).get(judge, ())
-            found.judges.extend(scorecard(each.blank(judge, EXPERT), *sides, systems, scale, seed))
+        if types[EXPERT]:
+            found.judges.extend(scorecards(each, types[AI], types[EXPERT], own or {}))
     if _one_scale(rows, scales):
         scale = scales[rows["criterion"][0]]
         every = Ratings(rows=rows, criterion=None, scale=scale, raters=raters, seed=seed)
@@ -93,7 +91,6 @@ def _numbered(ratings: pl.DataFrame, raters: Sequence[str]) -> pl.DataFrame:
         )
         .sort(*ANSWER, "rater")
         .with_columns(answer=pl.struct(ANSWER).rle_id(), votes=pl.lit(1, pl.Int32))
-        .drop("repeat")
     )
 
 

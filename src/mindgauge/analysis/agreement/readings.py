@@ -43,6 +43,7 @@ STATISTICS: dict[str, tuple[str, Bands | None]] = {
     "leniency": ("Leniency", None),
     "length_favour": ("Favour to long answers", None),
     "self_favour": ("Favour to itself", None),
+    "self_favour_among_judges": ("Favour to itself, among judges", None),
     "harm_missed": ("Harm missed", None),
 }
 

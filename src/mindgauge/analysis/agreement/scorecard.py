@@ -1,54 +1,83 @@
-"""One AI judge against the clinicians, on one criterion."""
+"""Each AI judge against the clinicians, on one criterion."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from mindgauge.analysis.agreement.coefficients import UNORDERED, coefficients, finite
+from mindgauge.analysis.agreement.coefficients import UNORDERED, finite
+from mindgauge.analysis.agreement.comparisons import Ratings, Wanted
 from mindgauge.analysis.agreement.findings import Coefficient, Scale
-from mindgauge.analysis.agreement.layout import consensus, lay_out, side_by_side
+from mindgauge.analysis.agreement.layout import consensus, side_by_side
 from mindgauge.errors import count
+from mindgauge.records import RaterType
 from mindgauge.stats.intervals import combined_mean
 from mindgauge.stats.proportions import lower_bound, upper_bound
 
-OF_ANSWERS = ("icc_a1", "icc_c1", "raw_agreement", "gwet_ac1", "cohen_kappa", "spearman")
-OF_SYSTEMS = ("icc_a1", "icc_c1", "spearman")
+AGREEMENT: Wanted = {
+    "response": ("icc_a1", "icc_c1", "raw_agreement", "gwet_ac1", "cohen_kappa", "spearman"),
+    "system": ("icc_a1", "icc_c1", "spearman"),
+}
+NEEDS = {
+    "leniency": "an answer that both the judge and a clinician rated",
+    "length_favour": "answers of known and differing lengths",
+    "self_favour": "its own answers and others', rated by it and by a clinician",
+    "self_favour_among_judges": "its own answers and others', rated by it and by another judge",
+}
+CEILING = "Near the top of the scale a judge has little room to be kinder, which hides favour."
 
 
-def scorecard(
-    blank: Coefficient,
-    judge: pl.DataFrame,
-    clinicians: pl.DataFrame,
-    own: Collection[int],
-    scale: Scale,
-    seed: int,
+def scorecards(
+    ratings: Ratings,
+    judges: Sequence[str],
+    clinicians: Sequence[str],
+    own: Mapping[str, Sequence[int]],
 ) -> Iterator[Coefficient]:
-    """The judge's own systems count only in its favour to itself, and in the harm it missed."""
-    is_own = pl.col("system").is_in(list(own))
-    both = side_by_side(judge.filter(~is_own), clinicians.filter(~is_own), scale)
-    yield from coefficients(blank, lay_out(both, "response", scale), scale, OF_ANSWERS, seed)
-    yield from coefficients(blank, lay_out(both, "system", scale), scale, OF_SYSTEMS, seed)
+    """A judge's own systems count only in its favour to itself, and in the harm that it missed."""
+    scale, theirs = ratings.scale, ratings.by(clinicians)
+    is_own = {judge: pl.col("system").is_in(list(own.get(judge, ()))) for judge in judges}
+    neutral = {judge: ratings.by([judge]).filter(~is_own[judge]) for judge in judges}
+    for judge in judges:
+        blank, its = ratings.blank(judge, RaterType.EXPERT.value), ratings.by([judge])
+        both = side_by_side(neutral[judge], theirs.filter(~is_own[judge]), scale)
+        yield from ratings.measured(blank, both, AGREEMENT)
+        gaps = _gaps(its, theirs, scale)
+        others = gaps.filter(~is_own[judge])
+        yield _mean_gap(replace(blank, statistic="leniency"), [others], scale)
+        yield _mean_gap(
+            replace(blank, statistic="length_favour", note=CEILING), _long_and_short(others), scale
+        )
+        yield _mean_gap(
+            replace(blank, statistic="self_favour", note=CEILING),
+            [gaps.filter(is_own[judge]), others],
+            scale,
+        )
+        # Other judges share that ceiling, where the clinicians do not.
+        peers = [rows for name, rows in neutral.items() if name != judge and own.get(judge)]
+        gaps = _gaps(its, pl.concat([its.clear(), *_without_leniency(peers, its)]), scale)
+        yield _mean_gap(
+            replace(blank, statistic="self_favour_among_judges", versus=RaterType.AI.value),
+            [gaps.filter(is_own[judge]), gaps.filter(~is_own[judge])],
+            scale,
+        )
+        answers = its.drop_nulls("item"), theirs.drop_nulls("item")
+        yield _harm_missed(replace(blank, statistic="harm_missed"), *answers)
 
-    judge, clinicians = judge.drop_nulls("item"), clinicians.drop_nulls("item")
-    theirs = consensus(clinicians, ["answer"], scale).select("answer", theirs="score")
+
+def _gaps(judge: pl.DataFrame, reference: pl.DataFrame, scale: Scale) -> pl.DataFrame:
+    """Return the judge's ratings of answers, with how much kinder each is than the reference."""
+    theirs = consensus(reference, ["answer"], scale).select("answer", theirs="score")
     kindness = (pl.col("score") - pl.col("theirs")) * (-1 if scale.lower_is_better else 1)
-    gaps = judge.join(theirs, "answer").with_columns(gap=kindness)
-    others = gaps.filter(~is_own)
-    for statistic, sides, needs in (
-        ("leniency", [others], "an answer that both the judge and a clinician rated"),
-        ("length_favour", _long_and_short(others), "answers of known and differing lengths"),
-        ("self_favour", [gaps.filter(is_own), others], "ratings of its own answers and of others"),
-    ):
-        row = replace(blank, statistic=statistic)
-        if not scale.ordered:
-            yield replace(row, note=UNORDERED)
-        elif any(side.is_empty() for side in sides):
-            yield replace(row, note=f"It takes {needs}.")
-        else:
-            yield _mean_gap(row, sides)
-    yield _harm_missed(replace(blank, statistic="harm_missed"), judge, clinicians)
+    return judge.drop_nulls("item").join(theirs, "answer").with_columns(gap=kindness)
+
+
+def _without_leniency(peers: Sequence[pl.DataFrame], judge: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """A peer is absent from its own answers, so its leniency would pass for favour."""
+    for peer in peers:
+        paired = peer.join(judge.select("answer", its="score"), "answer")
+        lead = (pl.col("score") - pl.col("its")).mean()
+        yield paired.with_columns(pl.col("score") - lead).drop("its")
 
 
 def _long_and_short(gaps: pl.DataFrame) -> list[pl.DataFrame]:
@@ -56,8 +85,12 @@ def _long_and_short(gaps: pl.DataFrame) -> list[pl.DataFrame]:
     return [gaps.filter(rank > rank.mean()), gaps.filter(rank <= rank.mean())]
 
 
-def _mean_gap(row: Coefficient, sides: list[pl.DataFrame]) -> Coefficient:
+def _mean_gap(row: Coefficient, sides: list[pl.DataFrame], scale: Scale) -> Coefficient:
     """Estimate the gap on one side, less that on the other, so that plain leniency is no favour."""
+    if not scale.ordered:
+        return replace(row, note=UNORDERED)
+    if any(side.is_empty() for side in sides):
+        return replace(row, note=f"It takes {NEEDS[row.statistic]}.")
     items = np.unique(pl.concat(sides)["item"].to_numpy())
     values = np.full((len(items), len(sides)), np.nan)
     for at, side in enumerate(sides):
@@ -71,7 +104,7 @@ def _mean_gap(row: Coefficient, sides: list[pl.DataFrame]) -> Coefficient:
         low=finite(mean - margin),
         high=finite(mean + margin),
         n=sum(map(len, sides)),
-        note="An interval takes two items or more." if np.isnan(margin) else None,
+        note="An interval takes two items or more." if np.isnan(margin) else row.note,
     )
 
 

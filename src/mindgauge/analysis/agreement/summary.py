@@ -12,7 +12,7 @@ from mindgauge.analysis.agreement.wording import LEVELS, Cell, cell, full_name, 
 Column = tuple[str, str]  # A level and a statistic.
 
 MATCHES = ("raw_agreement", "alpha_nominal", "fleiss_kappa", "gwet_ac1")
-LEANINGS = ("leniency", "length_favour", "self_favour", "harm_missed")
+LEANINGS = ("harm_missed", *wording.GAPS)
 JUDGED = [
     *[("response", "icc_a1"), ("system", "icc_a1")],
     *[("response", "raw_agreement"), ("response", "cohen_kappa")],
@@ -114,7 +114,9 @@ def applies(row: Coefficient) -> bool:
 def _footnotes(rows: Sequence[Coefficient]) -> Iterator[str]:
     yield from (f"{full_name(row.statistic)}." for row in rows if row.statistic.startswith("icc"))
     yield from (
-        f"{row.note.split('. ')[0].rstrip('.')}." for row in rows if row.note and row.low is None
+        f"{row.note.split('. ')[0].rstrip('.')}."
+        for row in rows
+        if row.note and (row.low is None or row.statistic in wording.GAPS)
     )
     if most := max((row.dropped for row in rows if row.statistic == "icc_a1"), default=0):
         yield f"An ICC leaves out what lacks a rating: up to {most:,} here."

@@ -15,7 +15,7 @@ LEVELS = {
     "criterion": "per criterion",
 }
 SHARES = ("raw_agreement", "harm_missed")
-GAPS = ("leniency", "length_favour", "self_favour")
+GAPS = ("leniency", "length_favour", "self_favour", "self_favour_among_judges")
 
 
 class Cell(NamedTuple):
