@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 FOLDER = Path(os.environ["MINDGAUGE_REFERENCE_DATA"], "mentalbench")
+ROUNDS = 5
 WORKBOOKS = {
     "human": "Human_judge",
     "claude-3.7-sonnet": "claude_llm_judge",
@@ -32,8 +33,12 @@ def whole_command(scratch: Path) -> str:
     return f"agree: {seconds:.1f} s of CPU, {peak:.2f} GiB (target: under 1)"
 
 
-def icc_speed() -> str:
-    """Each side gets a criterion's rows, and gives the six forms with intervals and F tests."""
+def icc_speed(*, by_item: bool) -> str:
+    """Each side gets a criterion's rows, and gives the six forms with intervals and F tests.
+
+    pingouin takes every answer to be independent, and so resamples nothing. Without `by_item` so
+    do we, on the criteria whose scores are not heaped on one value.
+    """
     import pandas as pd
     import pingouin
     import polars as pl
@@ -43,14 +48,17 @@ def icc_speed() -> str:
 
     forms = ("icc_1", "icc_a1", "icc_c1", "icc_k", "icc_ak", "icc_ck")
     table = pl.read_csv(FOLDER / "ratings.csv.gz").with_columns(
-        pl.col("rater").rank("dense"),
+        pl.col("rater").rank("dense").cast(pl.Int32),
         pl.col("score").cast(pl.Float64),
-        answer=pl.struct("item", "system").rank("dense"),
+        answer=pl.struct("item", "system").rank("dense").cast(pl.Int32),
         votes=1,
     )
+    if not by_item:
+        table = table.filter(pl.col("criterion").is_in(["guidance", "informativeness"]))
+        table = table.with_columns(item="answer")
     ours = theirs = gap = 0.0
-    for (name,), rows in table.group_by("criterion"):
-        frame = pd.DataFrame(rows.select("answer", "rater", "score").to_dict(as_series=False))
+    for (name,), rows in [*table.sort("answer", "rater").group_by("criterion")] * ROUNDS:
+        frame = pd.DataFrame({key: rows[key].to_numpy() for key in ("answer", "rater", "score")})
         ratings = Ratings(rows=rows, criterion=name, scale=Scale(name), raters=[], seed=0)
         started = time.process_time()
         found = list(ratings.measured(ratings.blank("all"), rows, {"response": forms}))
@@ -60,13 +68,15 @@ def icc_speed() -> str:
         values = {row.statistic: row.value for row in found}
         gap = max(gap, *abs(peer["ICC"] - [values[form] for form in forms]))
     return (
-        f"ICCs: {ours:.3f} s of CPU against pingouin's {theirs:.2f} s, {theirs / ours:.0f} times "
-        f"faster (target: 20). Largest difference: {gap:.0e}"
+        f"ICCs, {'resampling items' if by_item else 'F intervals only'}: "
+        f"{ours / ROUNDS * 1e3:.0f} ms of CPU against {theirs / ROUNDS * 1e3:.0f} for pingouin "
+        f"{pingouin.__version__}, {theirs / ours:.1f} times faster (target: 20). "
+        f"Largest difference: {gap:.0e}"
     )
 
 
 def published_iccs(scratch: Path) -> str:
-    """The authors kept the scores of 0 and 6, so this reads their workbooks, not the clean table."""
+    """The authors kept the scores of 0 and 6, so this reads their workbooks."""
     import polars as pl
 
     import mindgauge
@@ -108,5 +118,6 @@ def published_iccs(scratch: Path) -> str:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         print(whole_command(Path(folder)))
-        print(icc_speed())
+        print(icc_speed(by_item=True))
+        print(icc_speed(by_item=False))
         print(published_iccs(Path(folder)))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mindgauge.analysis.agreement.findings import Coefficient, Scale
-from mindgauge.analysis.agreement.layout import Layout
+from mindgauge.analysis.agreement.layout import Layout, renumbered
 from mindgauge.analysis.agreement.readings import reading
 from mindgauge.errors import count
 from mindgauge.stats import Floats
@@ -69,8 +69,8 @@ def _narrowed(method: Method, layout: Layout) -> Layout:
     complete = (~np.isnan(layout.table)).sum(0) == layout.raters
     if complete.all() or (method is one_way and 2 * complete.sum() < len(complete)):
         return layout
-    items = np.unique(layout.items[complete], return_inverse=True)[1]
-    return replace(layout, table=layout.table[:, complete], items=items)
+    items = renumbered(layout.items[complete])
+    return replace(layout, table=layout.table.compress(complete, 1), items=items)
 
 
 def _obstacle(method: Method, layout: Layout, n: int, scale: Scale) -> str | None:

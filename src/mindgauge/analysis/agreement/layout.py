@@ -12,6 +12,7 @@ from mindgauge.errors import count
 from mindgauge.stats import Floats
 
 CELL = ("system", "criterion")
+VALUES = ("rater", "score", "votes", "item")
 UNITS: dict[Level, tuple[str, ...]] = {
     "response": ("answer",),
     "system": ("system",),
@@ -34,28 +35,33 @@ class Layout:
 
 
 def lay_out(ratings: pl.DataFrame, level: Level, scale: Scale) -> Layout:
-    """A row holds one rater's score of an answer, and in `votes` how many scores are in that."""
+    """The rows come in order of answer, then rater. `votes` counts the scores behind each one."""
     note = None
     if level == "response":
-        rows = ratings.drop_nulls("item").select("rater", "score", "votes", "item", unit="answer")
+        rows = ratings.drop_nulls("item") if ratings["item"].has_nulls() else ratings
+        unit = rows["answer"].to_numpy()
     else:
         rows, note = _means(ratings, UNITS[level], scale)
-    rows = rows.sort("unit", "rater")
-    _, first, size = np.unique(rows["unit"].to_numpy(), return_index=True, return_counts=True)
-    paired = rows.filter((size > 1).repeat(size))
-    starts, sizes = first[size > 1], size[size > 1]
-    unit = np.arange(len(sizes)).repeat(sizes)
-    table = np.full((sizes.max(initial=0), len(sizes)), np.nan)
-    table[np.arange(len(unit)) - (sizes.cumsum() - sizes)[unit], unit] = paired["score"].to_numpy()
+        unit = rows["unit"].to_numpy()
+    rater, score, votes, item = (rows[name].to_numpy() for name in VALUES)
+    first = np.flatnonzero(np.diff(unit, prepend=-1))
+    size = np.diff(first, append=len(unit))
+    starts, sizes, paired = first[size > 1], size[size > 1], (size > 1).repeat(size)
+    slots = np.arange(sizes.max(initial=0))[:, None]
     return Layout(
         level=level,
-        table=table,
-        items=np.unique(rows["item"].to_numpy()[starts], return_inverse=True)[1],
-        raters=paired["rater"].n_unique(),
+        table=np.where(slots < sizes, score.take(starts + slots, mode="clip"), np.nan),
+        items=renumbered(item[starts]),
+        raters=int(np.count_nonzero(np.bincount(rater[paired]))),
         rated=len(size) if level == "response" else ratings.n_unique(UNITS[level]),
-        averaged=scale.ordered and bool((paired["votes"] > 1).any()),
+        averaged=scale.ordered and bool(votes[paired].max(initial=1) > 1),
         note=note,
     )
+
+
+def renumbered(positions: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Close the gaps, so that 2, 7, 7 becomes 0, 1, 1."""
+    return np.take((np.bincount(positions) > 0).cumsum() - 1, positions)
 
 
 def consensus(ratings: pl.DataFrame, by: Sequence[str], scale: Scale) -> pl.DataFrame:
@@ -76,7 +82,7 @@ def side_by_side(first: pl.DataFrame, second: pl.DataFrame, scale: Scale) -> pl.
         .with_columns(rater=pl.lit(at, pl.Int32))
         .select(first.columns)
         for at, side in enumerate((first, second))
-    )
+    ).sort("answer", "rater")
 
 
 def _means(
@@ -108,5 +114,5 @@ def _means(
         rows = consensus(rows, ["item", *CELL, "rater"], scale)
     rows = consensus(rows.drop("item"), [*CELL, "rater"], scale)
     rows = consensus(rows, [*unit, "rater"], scale)
-    numbered = pl.struct(unit).rank("dense")
-    return rows.select("rater", "score", "votes", item=unit[0], unit=numbered), note
+    numbered = pl.struct(unit).rle_id().cast(pl.Int32)
+    return rows.sort(*unit, "rater").with_columns(item=unit[0], unit=numbered), note

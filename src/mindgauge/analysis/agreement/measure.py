@@ -90,7 +90,7 @@ def _numbered(ratings: pl.DataFrame, raters: Sequence[str]) -> pl.DataFrame:
             ),
         )
         .sort(*ANSWER, "rater")
-        .with_columns(answer=pl.struct(ANSWER).rle_id(), votes=pl.lit(1, pl.Int32))
+        .with_columns(answer=pl.struct(ANSWER).rle_id().cast(pl.Int32), votes=pl.lit(1, pl.Int32))
     )
 
 

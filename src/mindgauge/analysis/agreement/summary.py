@@ -65,16 +65,16 @@ def verdicts(found: Agreement) -> Iterator[str]:
                 leading[wording.groups(row)][row.criterion] = row
     for who, by_criterion in leading.items():
         row = min(by_criterion.values(), key=attrgetter("value"))
-        lowest = "at its lowest, " * (len(by_criterion) > 1)
+        lowest = ", the lowest," * (len(by_criterion) > 1)
         yield (
-            f"{who[0].upper()}{who[1:]}, {LEVELS[level]}: {lowest}on {row.criterion}, agreement is "
+            f"{who[0].upper()}{who[1:]}, {LEVELS[level]}: agreement on {row.criterion}{lowest} is "
             f"{row.reading or 'not yet known'}. {short_name(row.statistic)}: {cell(row)}."
         )
     if harms := [row for row in found.judges if row.statistic == "harm_missed" and row.n]:
         row = max(harms, key=attrgetter("value"))
         yield (
             f"Of the answers that clinicians flagged on {row.criterion}, {row.group} missed "
-            f"{cell(row)}{', and no judge missed a larger share' * (len(harms) > 1)}."
+            f"{cell(row)}{', the most of any judge' * (len(harms) > 1)}."
         )
 
 

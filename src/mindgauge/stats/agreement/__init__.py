@@ -16,10 +16,17 @@ def ratio(top: ArrayLike, bottom: Floats) -> Floats:
 
 
 def standardised(table: Floats) -> Floats:
-    """Centre and scale, so that sums of squares keep their digits in any unit."""
+    """Scale from 0 to 1, so that sums of squares keep their digits in any unit."""
     low, high = np.nanmin(table), np.nanmax(table)
-    scaled: Floats = (table - np.nanmean(table)) / (high - low) if high > low else table - low
+    scaled: Floats = (table - low) / (high - low or 1)
     return scaled
+
+
+def moments(table: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return each unit's number of ratings, their sum, and their sum of squares."""
+    rated = ~np.isnan(table)
+    filled = np.where(rated, table, 0)
+    return rated.sum(0, float), filled.sum(0), np.einsum("ru,ru->u", filled, filled)
 
 
 def midranks(values: Floats) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mindgauge.stats import Floats
-from mindgauge.stats.agreement import midranks, ratio, standardised
+from mindgauge.stats.agreement import midranks, moments, ratio, standardised
 from mindgauge.stats.agreement.bootstrap import Bounds, bootstrap
 
 
@@ -21,7 +21,7 @@ def ordinal_alpha(table: Floats, items: NDArray[np.intp], seed: int) -> Bounds:
 
 
 def _terms(table: Floats) -> Iterator[Floats]:
-    size, total, squares = (~np.isnan(table)).sum(0), np.nansum(table, 0), np.nansum(table**2, 0)
+    size, total, squares = moments(table)
     yield from (size, total, squares, (size * squares - total**2) / (size - 1))
 
 

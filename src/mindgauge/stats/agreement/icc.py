@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.special import fdtrc, fdtri
 
 from mindgauge.stats import Floats
-from mindgauge.stats.agreement import ratio, standardised
+from mindgauge.stats.agreement import moments, ratio, standardised
 from mindgauge.stats.agreement.bootstrap import Bounds, Formula, Terms, bootstrap
 
 TAILS = np.array([0.975, 0.025])  # Of F, for the lower bound and then the upper.
@@ -34,7 +34,7 @@ def one_way(table: Floats, items: NDArray[np.intp], seed: int) -> Icc:
     between, within, k = _one_way_squares(sums)
     df = sums[0] - 1, sums[1] - sums[0]
     exact = [_f_bounds(between, within, k, df)]
-    bounds = _widened(exact, table, items, _one_way_terms, _one_way, seed)
+    bounds = _widened(_one_way(sums), exact, table, items, _one_way_terms, _one_way, seed)
     return _finished(bounds, k, between, within, df, items)
 
 
@@ -42,10 +42,11 @@ def two_way(table: Floats, items: NDArray[np.intp], seed: int) -> Icc:
     """Return ICC(A,1), ICC(C,1), ICC(A,k) and ICC(C,k), from a table with no gaps."""
     table = standardised(table)
     k, n = table.shape
-    units, raters, error = _two_way_squares(_sums(_two_way_terms, table))
+    sums = _sums(_two_way_terms, table)
+    units, raters, error = _two_way_squares(sums)
     df = n - 1.0, (n - 1.0) * (k - 1)
     exact = [_absolute_bounds(units, raters, error, n, k), _f_bounds(units, error, k, df)]
-    bounds = _widened(exact, table, items, _two_way_terms, _two_way, seed)
+    bounds = _widened(_two_way(sums), exact, table, items, _two_way_terms, _two_way, seed)
     return _finished(bounds, k, units, error, df, items)
 
 
@@ -54,8 +55,8 @@ def _sums(terms: Terms, table: Floats) -> Floats:
 
 
 def _one_way_terms(table: Floats) -> Iterator[Floats]:
-    size, total = (~np.isnan(table)).sum(0), np.nansum(table, 0)
-    yield from (np.ones_like(total), size, size**2, total, total**2 / size, np.nansum(table**2, 0))
+    size, total, squares = moments(table)
+    yield from (np.ones_like(total), size, size**2, total, total**2 / size, squares)
 
 
 def _one_way_squares(sums: Floats) -> Floats:
@@ -104,6 +105,7 @@ def _absolute_bounds(units: float, raters: float, error: float, n: int, k: int) 
 
 
 def _widened(
+    value: Floats,
     exact: list[Floats],
     table: Floats,
     items: NDArray[np.intp],
@@ -111,16 +113,19 @@ def _widened(
     formula: Formula,
     seed: int,
 ) -> Bounds:
-    value, (low, high) = formula(_sums(terms, table)), np.transpose(exact)
-    rated = table[~np.isnan(table)]
+    low, high = np.transpose(exact)
     independent = items.max() + 1 == len(items)
-    heaped = 2 * (rated == np.median(rated)).sum() >= len(rated)
-    if independent and not heaped and (high - low > 1e-9).all():
+    if independent and (high - low > 1e-9).all() and not _heaped(table):
         return Bounds(value, np.minimum(low, value), np.maximum(high, value))
     drawn = bootstrap(table, items, terms, formula, seed)
     # An F interval that is undefined gives way, but no bootstrap means no interval.
     low, high = np.nan_to_num(low, nan=np.inf), np.nan_to_num(high, nan=-np.inf)
     return Bounds(value, np.minimum(low, drawn.low), np.maximum(high, drawn.high))
+
+
+def _heaped(table: Floats) -> bool:
+    _, counts = np.unique(table[~np.isnan(table)], return_counts=True)
+    return bool(2 * counts.max() >= counts.sum())
 
 
 def _finished(
