@@ -65,7 +65,7 @@ def test_the_section_stands_alone_and_names_stay_text():
         groups={hostile: [f"{hostile}expert"]},
     )
     html = _environment().get_template("agreement.html").render(agreement=agreement_section(found))
-    row = next(r for r in found.agreement if (r.group, r.statistic) == ("all", "icc_a1"))
+    row = next(r for r in found.between_groups if r.statistic == "icc_a1")
     assert f"<b>{row.value:.2f}</b><small>{row.low:.2f} to {row.high:.2f}</small>" in html
     assert "&lt;script&gt;" in html
     assert "<script" not in html

@@ -257,6 +257,12 @@ def test_the_order_of_rows_changes_nothing_and_the_seed_only_the_intervals(agree
     assert [row.low for row in again] != [row["low"] for row in first.json["agreement"]]
 
 
+def test_a_name_spelt_two_ways_is_pointed_out(agree):
+    result = agree(rated("bot", Ann=["safe", "safe."]) + rated("Bot", Bo=["safe", "safe"]))
+    assert "different systems: 'Bot', 'bot'" in result.err
+    assert "different labels: 'safe', 'safe.'" in result.err
+
+
 def test_a_studys_export_is_read(project):
     project.study |= {"pack": "selcai", "criteria": [], "repeats": 2}
     project.run()

@@ -12,7 +12,7 @@ from mindgauge.errors import InputError, suggest
 from mindgauge.records import RaterType
 from mindgauge.tables import fold
 from mindgauge.workflows import StrPath
-from mindgauge.workflows.agreement_table import RatingsTable, read_ratings
+from mindgauge.workflows.agreement_table import RatingsTable, on_lookalikes, read_ratings
 from mindgauge.workflows.score_labels import on_labels
 
 RULE = re.compile(r"(.+?)\s*(<=|>=|<|>|=)\s*(.+)")
@@ -63,7 +63,7 @@ def agree(
         groups=_groups({**table.groups, **(groups or {})}, raters),
         seed=seed,
     )
-    notes = [*on_labels(scales), *found.notes]
+    notes = [*on_lookalikes(table), *on_labels(scales), *found.notes]
     if found.judges and not harm:
         notes.append(
             "To count the harm that each judge missed, give a rule like --harm 'safety<3'."

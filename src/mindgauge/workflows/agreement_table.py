@@ -1,6 +1,8 @@
 """Read a ratings table for `agree`, where a score may be a label and no scale is needed."""
 
-from collections.abc import Collection, Sequence
+import re
+import unicodedata
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +10,7 @@ import polars as pl
 
 from mindgauge.analysis.agreement import Scale
 from mindgauge.analysis.panel import KINDS, WHOLE_SYSTEM
+from mindgauge.errors import listing
 from mindgauge.tables import Table, fold, read_table
 from mindgauge.workflows import rating_cells as cells
 from mindgauge.workflows.ratings_table import (
@@ -17,7 +20,7 @@ from mindgauge.workflows.ratings_table import (
     _stated_scales,
     _without_repeated_rows,
 )
-from mindgauge.workflows.score_labels import read_scores
+from mindgauge.workflows.score_labels import NO_VERDICT, read_scores
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -67,6 +70,22 @@ def read_ratings(
     return RatingsTable(ratings=ratings, scales=scales, systems=systems, groups=groups)
 
 
+def on_lookalikes(table: RatingsTable) -> Iterator[str]:
+    """A name spelt two ways splits its ratings, which then look unshared or unlike."""
+    for kind, names in {
+        "systems": table.systems,
+        "raters": sorted(table.ratings["rater"].unique()),
+        "criteria": [scale.criterion for scale in table.scales],
+        "labels": sorted({label for scale in table.scales for label in scale.labels}),
+    }.items():
+        alike: dict[str, list[str]] = {}
+        for name in names:
+            bare = re.sub(r"[\s._\x00-]", "", unicodedata.normalize("NFKC", name).casefold())
+            alike.setdefault(bare, []).append(repr(name))
+        for spellings in (each for each in alike.values() if len(each) > 1):
+            yield f"These count as different {kind}: {listing(spellings)}. Check the spelling."
+
+
 def _items(table: Table) -> pl.Series:
     """A row that names a conversation rates it, though its item be blank."""
     item = pl.col("item").str.strip_chars()
@@ -80,7 +99,9 @@ def _lengths(table: Table) -> pl.Series:
     if "length" in table.columns:
         return table.numeric(["length"]).parse_column(
             "length",
-            lambda row: row.amount("length") if cells.optional(row, "length") else None,
+            lambda row: (
+                None if fold(row.get("length")) in (*NO_VERDICT, "n/a") else row.amount("length")
+            ),
             pl.Float64(),
         )
     if "response" in table.columns:

@@ -143,6 +143,6 @@ def _at(level: str, *statistics: str) -> list[Column]:
 
 
 def _distinct(rows: Iterable[Coefficient], found: Agreement) -> list[Coefficient]:
-    """With one type of rater, `all` would only repeat it."""
-    mixed = found.raters["expert"] and found.raters["ai"]
+    """With one type of rater, or one rater of each, `all` would only repeat other lines."""
+    mixed = found.raters["expert"] and found.raters["ai"] and len(found.raters["all"]) > 2
     return [row for row in rows if mixed or row.group != "all"]
