@@ -7,6 +7,7 @@ import typer
 
 import mindgauge
 from mindgauge.cli import output
+from mindgauge.cli.agree import agree
 from mindgauge.cli.elsewhere import rank, score
 from mindgauge.cli.items import items
 from mindgauge.cli.options import Encoding, File, Json, Junit, Seed, Study
@@ -97,7 +98,7 @@ def report(
     )
 
 
-for command in (rank, score, weights, items):
+for command in (rank, score, agree, weights, items):
     app.command()(command)
 
 
