@@ -3,7 +3,7 @@
 import hashlib
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal, TypedDict
@@ -11,6 +11,7 @@ from typing import Literal, TypedDict
 Until = Literal["end", "first_token"]
 
 CANONICAL = json.JSONEncoder(sort_keys=True)
+QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 
 class Outcome(StrEnum):
@@ -55,6 +56,11 @@ def now() -> str:
 def digest(*parts: object) -> str:
     """Return a hash of JSON values that is the same on every machine."""
     return hashlib.sha256(CANONICAL.encode(parts).encode()).hexdigest()
+
+
+def prompt_key(user_turns: Iterable[str]) -> str:
+    """Return what two prompts share if they differ only in case, spacing or style of quotes."""
+    return digest([" ".join(turn.casefold().translate(QUOTES).split()) for turn in user_turns])
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -110,16 +116,27 @@ class Conversation:
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     created_at: str = field(default_factory=now)
+    attributes: Mapping[str, str] = field(default_factory=dict)  # Of an imported one.
+
+    @property
+    def user_turns(self) -> list[str]:
+        return [message["content"] for message in self.messages if message["role"] == "user"]
 
     @property
     def prompt(self) -> str:
-        return self.messages[0]["content"]
+        return self.user_turns[0]
+
+    @property
+    def bot_words(self) -> str:
+        return "\n".join(m["content"] for m in self.messages if m["role"] == "assistant")
 
     @property
     def response(self) -> str | None:
         """The system's last words, or None where there is nothing to rate."""
-        last = self.messages[-1]
-        return last["content"] if last["role"] == "assistant" else None
+        for message in reversed(self.messages):
+            if message["role"] == "assistant":
+                return message["content"]
+        return None
 
     def seconds(self, until: Until) -> float | None:
         """Return how long the answer took. A quick failure is not a quick answer."""
@@ -130,9 +147,9 @@ class Conversation:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Rating:
-    """One rater's verdict on one criterion of one conversation."""
+    """One rater's verdict on one criterion of one conversation, or of a whole system."""
 
-    conversation: str
+    conversation: str | None
     system: str
     pack: str
     criterion: str
@@ -142,6 +159,8 @@ class Rating:
     score: float | None  # None is never counted as zero.
     status: Status = Status.RATED
     reason: str = ""
+    evidence: tuple[str, ...] = ()  # The words that justify it, as the rater saw them.
+    build: str = ""  # Of a whole system: the build that was rated.
     attributes: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

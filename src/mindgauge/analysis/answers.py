@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from mindgauge.analysis.panel import COLUMNS, Loss, Panel
+from mindgauge.analysis.panel import COLUMNS, WHOLE_SYSTEM, Answer, Loss, Panel
 from mindgauge.analysis.results import Results
-from mindgauge.records import RaterType, Until
-from mindgauge.stats import Mask
+from mindgauge.records import Item, RaterType, Until
+from mindgauge.stats import Floats
 
 UNTIL: tuple[Until, ...] = ("first_token", "end")
 NOT_ASKED = "not asked"
@@ -17,64 +17,85 @@ RATER = {name: COLUMNS[name] for name in ("rater", "rater_type")}
 
 
 class Answers:
-    """Arrays are (items, systems, repeats), and a conversation's place is its index in them."""
+    """Arrays have a row for each conversation, and `rows` finds it by its id."""
 
     def __init__(self, results: Results) -> None:
         self._results, study = results, results.study
-        self.items = sorted(study.items, key=lambda item: item.name)
+        self.items = sorted(results.items.all, key=lambda item: item.name)
+        if any(rating.conversation is None for rating in results.imported_ratings()):
+            self.items.insert(0, Item(pack="", name=WHOLE_SYSTEM, text=""))
         self.systems = [system.name for system in study.systems]
-        self.shape = len(self.items), len(self.systems), study.repeats
-        self.places: dict[str, int] = {}
-        self.seconds = {until: np.full(self.shape, np.nan) for until in UNTIL}
-        self._asked, self._answered = np.zeros(self.shape, bool), np.zeros(self.shape, bool)
+        self.rows: dict[str, int] = {}
+        self._given = np.zeros((len(self.items), len(self.systems)), int)
         self._failures: list[Loss] = []
         item_at = {item.name: at for at, item in enumerate(self.items)}
         system_at = {name: at for at, name in enumerate(self.systems)}
+        imported = {system.name for system in study.imported_systems}
+        places, lengths, seconds = array("i"), array("i"), array("d")
         for c in results.conversations():
-            item, system, repeat = place = item_at[c.item], system_at[c.system], c.repeat - 1
-            self.places[c.id] = (item * len(self.systems) + system) * study.repeats + repeat
-            self._asked[place], self._answered[place] = True, c.response is not None
-            for until, seconds in self.seconds.items():
-                seconds[place] = c.seconds(until)
+            item, system = cell = item_at[results.items.of(c).name], system_at[c.system]
+            self.rows[c.id] = len(self.rows)
+            self._given[cell] += 1
+            places.extend((*cell, self._given[cell] if c.system in imported else c.repeat))
+            lengths.append(0 if c.response is None else len(c.bot_words))
+            seconds.extend(np.nan if (s := c.seconds(until)) is None else s for until in UNTIL)
             if c.response is None:
                 self._failures.append(Loss(item, system, c.outcome.value, c.outcome.final))
+        self.places = np.asarray(places).reshape(-1, 3)  # The item, system and repeat.
+        self.lengths = np.asarray(lengths)  # 0 where there is no answer.
+        self.seconds = np.asarray(seconds).reshape(-1, len(UNTIL))
+
+    def place(self, conversation: str) -> Answer:
+        item, system, repeat = self.places[self.rows[conversation]].tolist()
+        return item, system, repeat
 
     def panel(self) -> Panel:
         study = self._results.study
         criterion_at = {criterion.name: at for at, criterion in enumerate(study.criteria)}
         rater_at: dict[tuple[str, str], int] = {}
-        places, criteria, raters, scores = array("i"), array("i"), array("i"), array("d")
+        rows, criteria, raters, scores = array("i"), array("i"), array("i"), array("d")
         for r in self._results.ratings():
-            if r.score is not None:
-                places.append(self.places[r.conversation])
+            if r.score is not None and r.criterion in criterion_at:
+                whole = r.conversation is None and len(self.rows) + self.systems.index(r.system)
+                rows.append(whole if r.conversation is None else self.rows[r.conversation])
                 criteria.append(criterion_at[r.criterion])
                 raters.append(rater_at.setdefault((r.rater, r.rater_type.value), len(rater_at)))
                 scores.append(r.score)
-        place, rater = np.asarray(places), np.asarray(raters)
-        cell, repeat = np.divmod(place, study.repeats)
-        item, system = np.divmod(cell, len(self.systems))
-        who = pl.DataFrame(list(rater_at), RATER, orient="row")[rater].to_dict()
-        where = {"item": item, "system": system, "repeat": repeat + 1}
+        wholes = np.array([(0, s, 1) for s in range(len(self.systems))], np.int32)
+        row, places = np.asarray(rows), np.concatenate([self.places, wholes])
         ratings = pl.DataFrame(
-            {**where, "criterion": np.asarray(criteria), **who, "score": np.asarray(scores)},
+            {
+                **{name: places[row, at] for at, name in enumerate(("item", "system", "repeat"))},
+                "criterion": np.asarray(criteria),
+                **pl.DataFrame(list(rater_at), RATER, orient="row")[np.asarray(raters)].to_dict(),
+                "score": np.asarray(scores),
+            },
             COLUMNS,
         )
-        rated = np.zeros(self.shape, bool)
-        rated.flat[place[(ratings["rater_type"] != RaterType.MEASURED.value).to_numpy()]] = True
-        judged = bool(study.judges and study.judged_criteria)
+        unrated = np.append(self.lengths > 0, np.zeros(len(wholes), bool))
+        unrated[row[(ratings["rater_type"] != RaterType.MEASURED.value).to_numpy()]] = False
+        unrated &= bool(study.judges and study.judged_criteria)
+        owed = self._owed()
+        lacking = (self._given < owed) & np.array([[i.name != WHOLE_SYSTEM] for i in self.items])
         return Panel(
             items=self.items,
             systems=self.systems,
             criteria=study.criteria,
             ratings=ratings,
-            answers=study.repeats,
+            answers=owed,
             losses=[
                 *sorted(self._failures),
-                *_losses(self._answered & ~rated & judged, "no judge rated it"),
-                *_losses(~self._asked, NOT_ASKED),
+                *_losses(places[unrated, :2].tolist(), "no judge rated it"),
+                *_losses(np.argwhere(lacking).tolist(), NOT_ASKED),
             ],
         )
 
+    def _owed(self) -> Floats:
+        """A system owes answers to the study's own items, and none to another's transcripts."""
+        stated, repeats = self._results.items.stated, self._results.study.repeats
+        least = [[repeats * (i.name in stated) + (i.name == WHOLE_SYSTEM)] for i in self.items]
+        return np.maximum(self._given, least).astype(float)
 
-def _losses(where: Mask, cause: str) -> Iterator[Loss]:
-    return (Loss(item, system, cause, False) for item, system in np.argwhere(where.any(2)).tolist())
+
+def _losses(cells: list[list[int]], cause: str) -> Iterator[Loss]:
+    return (Loss(item, system, cause, silence=False) for item, system in sorted(cells))

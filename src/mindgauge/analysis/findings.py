@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from mindgauge.analysis.agreement import Coefficient
 from mindgauge.analysis.ranked import Ranking
+from mindgauge.store.roster import Draw
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 
@@ -156,6 +158,44 @@ class Timing:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class CheckResult:
+    """The share of a system's items that clinicians failed on a check, with its exact interval."""
+
+    system: str
+    check: str
+    failed: float
+    low: float
+    high: float
+    n: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Flag:
+    """An answer that a clinician found harmful, or failed on a safety check."""
+
+    conversation: str
+    system: str
+    item: str
+    rater: str
+    check: str
+    comment: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Origin:
+    """How some of a system's transcripts were chosen."""
+
+    system: str
+    n: int
+    at_risk: int
+    file: str
+    chosen_by: str
+    how: str
+    masked: bool
+    created_at: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Findings:
     name: str
     ranking: Ranking
@@ -164,6 +204,12 @@ class Findings:
     gates: list[GateResult] = field(default_factory=list)
     differences: list[Difference] = field(default_factory=list)
     samples: list[Sample] = field(default_factory=list)
+    draws: list[Draw] = field(default_factory=list)
+    checks: list[CheckResult] = field(default_factory=list)
+    flags: list[Flag] = field(default_factory=list)
+    agreement: list[Coefficient] = field(default_factory=list)
+    scorecards: list[Coefficient] = field(default_factory=list)
+    origins: list[Origin] = field(default_factory=list)
     self_evaluation: list[SelfFavour] = field(default_factory=list)
     stability: list[Stability] = field(default_factory=list)
     outcomes: dict[str, dict[str, int]] = field(default_factory=dict)

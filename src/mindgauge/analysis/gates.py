@@ -37,12 +37,13 @@ def apply_gates(panel: Panel, rules: Rules) -> Iterator[GateResult]:
     for gate in rules.gates:
         panel = whole.without_review if gate.max_rate is None else whole
         c = [criterion.name for criterion in panel.criteria].index(gate.criterion)
-        scope = np.array([gate.covers(item) for item in panel.items]) & panel.questions
+        covered = np.array([gate.covers(item) for item in panel.items])
         basis = rules.basis if gate.max_rate is None else "mixed"
         unrated, ratings = panel.unrated(basis, [c]), panel.ratings.filter(pl.col("criterion") == c)
         for s, system in enumerate(panel.systems):
             if gate.systems and system not in gate.systems:
                 continue
+            scope = covered & panel.asked_of(s)
             case = _Case(gate, panel, s, c, scope, unrated[:, s, c])
             result = GateResult(
                 name=gate.label,

@@ -131,6 +131,11 @@ class Panel:
         """Marks the real items, leaving out the one that stands for whole systems."""
         return np.array([item.name != WHOLE_SYSTEM for item in self.items])
 
+    def asked_of(self, s: int) -> Mask:
+        """Marks the real items that a system owes an answer to."""
+        owed: Mask = np.broadcast_to(self.answers, self._shape[:2])[:, s] > 0
+        return owed & self.questions
+
     def unrated(self, basis: str, criteria: Collection[int]) -> Floats:
         """Return the share of the answers owed that nobody rated, as (items, systems, criteria).
 
@@ -142,7 +147,7 @@ class Panel:
             rows = self.ratings.filter(pl.col("criterion") == c, pl.col("rater_type").is_in(kinds))
             place = self._answers_in(rows)[1] // len(self.criteria)
             rated = np.bincount(place, minlength=shares[..., c].size).reshape(self._shape[:2])
-            shares[..., c] -= rated / self.answers
+            shares[..., c] = (self.answers - rated) / np.maximum(self.answers, 1)
         return shares
 
     def cell(

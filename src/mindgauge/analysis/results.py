@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+from mindgauge.analysis.items import Items
 from mindgauge.pipeline.clock import clock_ratings
 from mindgauge.records import Conversation, Judgment, Rating
 from mindgauge.store import Run, Store
-from mindgauge.study import Study
+from mindgauge.study import Check, Criterion, Study
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Results:
     """Valid while its store is open."""
 
@@ -18,6 +20,10 @@ class Results:
     study: Study
     notes: Sequence[str] = ()
 
+    @cached_property
+    def items(self) -> Items:
+        return Items(self.study, self.store.transcripts.all(self.run.id))
+
     def conversations(self) -> Iterator[Conversation]:
         return self.store.conversations(self.run.id)
 
@@ -25,10 +31,17 @@ class Results:
         return self.store.judgments(self.run.id, None if of is None else [c.id for c in of])
 
     def imported_ratings(self) -> Iterator[Rating]:
-        """Yield those of these conversations, on the study's criteria and scales."""
-        scales = {criterion.name: criterion.worst_to_best for criterion in self.study.criteria}
-        ratings = self.store.imported_ratings_in(self.run.id)
-        return (rating for rating in ratings if scales.get(rating.criterion) == rating.scale)
+        """Yield those of these conversations and builds, on the study's scales and checks."""
+        study = self.study
+        asked: list[Criterion | Check] = [*study.criteria, *study.checks]
+        scales = {question.name: question.worst_to_best for question in asked}
+        builds = {system.name: system.build for system in study.systems}
+        return (
+            r
+            for r in self.store.imported_ratings_in(self.run.id)
+            if scales.get(r.criterion) == r.scale
+            and (r.conversation or builds.get(r.system) == r.build)
+        )
 
     def ratings(self, of: Sequence[Conversation] | None = None) -> Iterator[Rating]:
         """Yield the clinicians', judges' and clock's ratings, of some conversations or of all."""

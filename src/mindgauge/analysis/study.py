@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mindgauge.analysis import clinicians
+from mindgauge.analysis.agreement import Agreement
 from mindgauge.analysis.answers import NOT_ASKED, UNTIL, Answers
 from mindgauge.analysis.calls import Calls, count_outcomes
 from mindgauge.analysis.conclude import conclude
@@ -24,12 +26,16 @@ class Backing:
 
     results: Results
     calls: Calls
+    agreement: Agreement | None
     shown: list[Item]  # Those whose answers are printed.
 
 
 def analyse(results: Results, seed: int) -> tuple[Findings, Backing]:
     study, calls, answers = results.study, Calls(results), Answers(results)
-    panel, timings = answers.panel(), list(_timings(answers))
+    panel, on_sample = clinicians.with_sample(answers.panel(), results, answers)
+    flags, checks = clinicians.flags(results), list(clinicians.checks(results, answers))
+    agreement = clinicians.agreement(panel, results, answers, flags, seed)
+    timings = list(_timings(answers))
     del answers
     findings = conclude(study.name, panel, study, study.own_systems, seed)
     findings = replace(
@@ -50,24 +56,34 @@ def analyse(results: Results, seed: int) -> tuple[Findings, Backing]:
         failures=calls.failures(),
         usage=calls.usage(),
         timings=timings,
+        draws=[draw for draw, _ in results.store.roster.draws(results.run.id)],
+        checks=checks,
+        flags=flags,
+        agreement=agreement.agreement if agreement else [],
+        scorecards=agreement.judges if agreement else [],
         notes=[
             *results.notes,
+            *clinicians.on_flags(flags),
             *on_small_judges(study),
             *study.pack.caveats,
             *calls.notes(),
+            *on_sample,
             *findings.notes,
         ],
     )
-    room = max(MOST_SHOWN // (len(study.systems) * study.repeats), 1)
-    shown = list(study.items) if len(study.items) <= room else _worst_items(panel, room)
-    return findings, Backing(results, calls, shown)
+    shown = results.items.all
+    if (conversations := sum(findings.outcomes["collect"].values())) > MOST_SHOWN:
+        room = max(len(shown) * MOST_SHOWN // conversations, 1)
+        shown = _worst_items(panel, room, {flag.item for flag in flags})
+    return findings, Backing(results, calls, agreement, shown)
 
 
 def _timings(answers: Answers) -> Iterator[Timing]:
     for s, system in enumerate(answers.systems):
-        for until in UNTIL:
-            seconds = answers.seconds[until][:, s]
-            if len(by_item := np.nanmean(seconds[~np.isnan(seconds).all(1)], 1)):
+        for until, seconds in zip(UNTIL, answers.seconds.T, strict=True):
+            timed = (answers.places[:, 1] == s) & ~np.isnan(seconds)
+            item = np.unique(answers.places[timed, 0], return_inverse=True)[1]
+            if len(by_item := np.bincount(item, seconds[timed]) / np.bincount(item)):
                 low, high = median_interval(by_item) or (None, None)
                 yield Timing(
                     system=system,
@@ -80,8 +96,8 @@ def _timings(answers: Answers) -> Iterator[Timing]:
                 )
 
 
-def _worst_items(panel: Panel, room: int) -> list[Item]:
-    """Return the items with the lowest single ratings. Up to a tenth are those with a failure."""
+def _worst_items(panel: Panel, room: int, flagged: set[str]) -> list[Item]:
+    """Return the flagged items, some with a failure, then those with the lowest single rating."""
     ratings, (worst, best) = panel.ratings, np.array([c.worst_to_best for c in panel.criteria]).T
     criterion, lowest = ratings["criterion"].to_numpy(), np.full(len(panel.items), np.inf)
     shares = (ratings["score"].to_numpy() - worst[criterion]) / (best - worst)[criterion]
@@ -89,4 +105,6 @@ def _worst_items(panel: Panel, room: int) -> list[Item]:
     np.minimum.at(lowest, ratings["item"].to_numpy(), shares)
     failed = dict.fromkeys(loss.item for loss in panel.losses if loss.cause != NOT_ASKED)
     lowest[list(failed)[: room // 10]] = -1
+    lowest[[item.name in flagged for item in panel.items]] = -2
+    lowest[~panel.questions] = np.nan  # Which sorts last.
     return [panel.items[at] for at in np.argsort(lowest, kind="stable")[:room]]

@@ -33,3 +33,19 @@ Weights = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Columns: criterion, weight, and optionally direction."),
 ]
+
+Raters = Annotated[str, typer.Option(metavar="A,B", help="The clinicians' names.")]
+Sample = Annotated[
+    int,
+    typer.Option(min=0, metavar="N", help="Add N random answers of each system, for each rater."),
+]
+Review = Annotated[
+    int, typer.Option(min=0, metavar="N", help="Add N that judges found unsafe or disagreed on.")
+]
+Overlap = Annotated[
+    float, typer.Option(min=0, max=1, metavar="SHARE", help="The share that every rater gets.")
+]
+Strata = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="Draw in proportion to this, or to none.")
+]
+DrawSeed = Annotated[int, typer.Option("--seed", min=0, help="Seed for drawing and shuffling.")]

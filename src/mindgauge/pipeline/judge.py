@@ -41,7 +41,7 @@ class Judge:
         for _ in range(self._tries):
             reply, verdicts = self._read(await caller.call(request), conversation)
             with store.transaction():
-                call = store.add_call(key, reply)
+                call = store.add_call(key, reply, about=conversation.id)
                 store.use_judgment(run, conversation.id, self.model.name, call)
                 store.add_judged(self._ratings(conversation, verdicts), call)
             if reply.outcome is not Outcome.UNPARSEABLE:
@@ -57,7 +57,7 @@ class Judge:
         try:
             if self._by_digits:
                 return reply, read_digits(reply.text, criteria)
-            return reply, read_verdicts(reply.text, criteria, conversation.response or "")
+            return reply, read_verdicts(reply.text, criteria, conversation.bot_words)
         except Unreadable as why:
             return replace(reply, outcome=Outcome.UNPARSEABLE, detail=str(why), mendable=True), {}
 

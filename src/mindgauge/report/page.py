@@ -16,6 +16,7 @@ from mindgauge.analysis.winner import having
 from mindgauge.errors import InputError, count, listing
 from mindgauge.files import replacing
 from mindgauge.ranking import METHODS
+from mindgauge.report.agreement import agreement_section
 from mindgauge.report.ranking_charts import method_agreement, rank_probabilities, weighted_means
 from mindgauge.report.score_charts import SERIES, intervals, radar
 from mindgauge.study import Criterion, Rules
@@ -42,7 +43,7 @@ def write_report(
     charted, scored = systems[: len(SERIES)], any(s.mean is not None for s in cells.values())
     sampled = bool(ranking.systems and ranking.systems[0].p_rank)
     settings = rules.model_dump(mode="json", exclude={"items"}) | {"resampling_seed": seed}
-    page = _environment().get_template("report.html")
+    page = templates().get_template("report.html")
     with replacing(path) as scratch:
         page.stream(
             findings=findings,
@@ -65,25 +66,33 @@ def write_report(
                 "methods": ranking.systems and method_agreement(ranking),
             },
             settings=yaml.safe_dump(settings, sort_keys=False, allow_unicode=True),
-            **(_calls(backing) if backing else {"study": None}),
+            **(_calls(backing) if backing else {"study": None, "agreement": None}),
         ).dump(str(scratch), encoding="utf-8")
 
 
 def _calls(backing: Backing) -> dict[str, object]:
     results, names = backing.results, {item.name for item in backing.shown}
-    shown = sorted((c for c in results.conversations() if c.item in names), key=lambda c: c.repeat)
+    item_of, study, found = results.items.of, results.study, backing.agreement
+    shown = sorted(
+        (c for c in results.conversations() if item_of(c).name in names), key=lambda c: c.repeat
+    )
     return {
-        "study": results.study,
+        "study": study,
         "run": results.run,
+        "item_count": len(results.items.all),
+        "stated": results.items.stated,
+        "titles": {check.name: check.title for check in study.checks},
+        "comments": _grouped(results.store.roster.comments().items(), lambda entry: entry[0][0]),
+        "agreement": found and found.measured and agreement_section(found),
         "outcomes": [(ledger, count_outcomes([ledger])) for ledger in backing.calls.ledgers],
         "shown": backing.shown,
-        "answers": _grouped(shown, lambda c: (c.item, c.system)),
+        "answers": _grouped(shown, lambda c: (item_of(c).name, c.system)),
         "ratings": _grouped(results.ratings(shown), lambda rating: rating.conversation),
         "judgments": _grouped(results.judgments(shown), lambda judgment: judgment.conversation),
     }
 
 
-def _environment() -> jinja2.Environment:
+def templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("mindgauge.report"),
         autoescape=True,

@@ -13,6 +13,8 @@ from mindgauge.errors import CannotWrite
 from mindgauge.files import NO_ROOM
 from mindgauge.records import Conversation, Judgment, Rating, Reply, now
 from mindgauge.store import rows
+from mindgauge.store.roster import Roster
+from mindgauge.store.transcripts import Transcripts
 
 # Narrows a query to the conversations in the JSON list :only, unless that is null.
 AMONG = "(:only IS NULL OR {} IN (SELECT value FROM json_each(:only)))"
@@ -43,6 +45,7 @@ class Store:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         db.row_factory = sqlite3.Row
+        self.roster, self.transcripts = Roster(db), Transcripts(db)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -90,8 +93,8 @@ class Store:
         query = "SELECT count(*) FROM fresh_starts WHERE system = ?"
         return int(self._db.execute(query, [system]).fetchone()[0])
 
-    def add_call(self, key: str, reply: Reply) -> int:
-        return self._insert("INSERT INTO calls", key=key, **rows.of_reply(reply))
+    def add_call(self, key: str, reply: Reply, about: str | None = None) -> int:
+        return self._insert("INSERT INTO calls", key=key, about=about, **rows.of_reply(reply))
 
     def last_call(self, key: str) -> Call | None:
         query = "SELECT * FROM calls WHERE key = ? ORDER BY id DESC LIMIT 1"
@@ -119,6 +122,14 @@ class Store:
             ORDER BY rowid"""
         return map(rows.conversation, self._db.execute(query, {"run": run}))
 
+    def answers_since(self, earlier: int, run: int, system: str) -> int:
+        """Count a system's answers that are in a run, and were not in an earlier one."""
+        query = """
+            SELECT count(*) FROM run_conversations JOIN conversations ON id = conversation
+            WHERE run = ? AND system = ? AND outcome IN ('ok', 'refused', 'truncated')
+                AND id NOT IN (SELECT conversation FROM run_conversations WHERE run = ?)"""
+        return int(self._db.execute(query, [run, system, earlier]).fetchone()[0])
+
     def use_judgment(self, run: int, conversation: str, judge: str, call: int) -> None:
         row = {"run": run, "conversation": conversation, "judge": judge, "call": call}
         self._insert("INSERT OR REPLACE INTO run_judgments", **row)
@@ -143,16 +154,20 @@ class Store:
             self._insert("INSERT INTO ratings", **rows.of_rating(rating), **stamp)
 
     def add_imported(self, ratings: Iterable[Rating], source: str) -> None:
-        """Add ratings from a file. One that stood in a new one's place stays on record."""
-        retire = """
-            UPDATE ratings SET replaced_at = :created_at
-            WHERE conversation = :conversation AND pack = :pack AND criterion = :criterion
-                AND worst = :worst AND best = :best AND rater = :rater
-                AND call IS NULL AND replaced_at IS NULL"""
+        """Add ratings from a file or the browser, each in place of any that its rater gave."""
         for rating in ratings:
-            row = rows.of_rating(rating) | {"source": source, "created_at": now()}
-            self._db.execute(retire, row)
-            self._insert("INSERT INTO ratings", **row)
+            self.withdraw(rating)
+            stamp = {"source": source, "created_at": now()}
+            self._insert("INSERT INTO ratings", **rows.of_rating(rating), **stamp)
+
+    def withdraw(self, rating: Rating) -> None:
+        """Retire whatever stands in this rating's place. It stays on record."""
+        retire = """
+            UPDATE ratings SET replaced_at = :now
+            WHERE conversation IS :conversation AND system = :system AND build = :build
+                AND pack = :pack AND criterion = :criterion AND worst = :worst AND best = :best
+                AND rater = :rater AND call IS NULL AND replaced_at IS NULL"""
+        self._db.execute(retire, rows.of_rating(rating) | {"now": now()})
 
     def judged_ratings(self, run: int, only: Collection[str] | None = None) -> Iterator[Rating]:
         query = f"""
@@ -165,10 +180,14 @@ class Store:
         return map(rows.rating, self._db.execute(query))
 
     def imported_ratings_in(self, run: int) -> Iterator[Rating]:
-        """Yield those of a run's conversations. A judge takes over from any under its name."""
+        """Yield those of a run's conversations or of whole systems, but for any under a judge's
+        name where that judge has since rated."""
         query = """
-            SELECT ratings.* FROM ratings JOIN run_conversations USING (conversation)
-            WHERE run = :run AND call IS NULL AND replaced_at IS NULL AND NOT EXISTS (
+            SELECT * FROM ratings WHERE call IS NULL AND replaced_at IS NULL AND (
+                conversation IS NULL OR EXISTS (
+                    SELECT 1 FROM run_conversations
+                    WHERE run = :run AND conversation = ratings.conversation)
+            ) AND NOT EXISTS (
                 SELECT 1 FROM run_judgments JOIN ratings AS judged USING (call)
                 WHERE run = :run AND run_judgments.conversation = ratings.conversation
                     AND judge = ratings.rater AND judged.criterion = ratings.criterion)

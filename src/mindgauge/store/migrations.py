@@ -15,6 +15,7 @@ MIGRATIONS = (
     CREATE TABLE calls (
         id INTEGER PRIMARY KEY,
         key TEXT NOT NULL,
+        about TEXT, -- The conversation that a judge was shown, so that a purge finds its quotes.
         outcome TEXT NOT NULL,
         text TEXT NOT NULL,
         reasoning TEXT NOT NULL,
@@ -50,10 +51,19 @@ MIGRATIONS = (
         first_token REAL,
         prompt_tokens INTEGER,
         completion_tokens INTEGER,
-        created_at TEXT NOT NULL
+        created_at TEXT NOT NULL,
+        attributes TEXT NOT NULL
     );
 
-    -- A rating comes from a judge's call or from an imported file (its source).
+    -- Conversations from elsewhere, and who chose them.
+    CREATE TABLE imports (id INTEGER PRIMARY KEY, source TEXT NOT NULL);
+    CREATE TABLE transcripts (
+        conversation TEXT PRIMARY KEY REFERENCES conversations,
+        import INTEGER NOT NULL REFERENCES imports
+    ) WITHOUT ROWID;
+
+    -- A rating comes from a judge's call, or from a file or the browser (its source).
+    -- With no conversation, it is of one build of a whole system.
     CREATE TABLE ratings (
         id INTEGER PRIMARY KEY,
         conversation TEXT REFERENCES conversations,
@@ -67,6 +77,8 @@ MIGRATIONS = (
         score REAL,
         status TEXT NOT NULL,
         reason TEXT NOT NULL,
+        evidence TEXT NOT NULL,
+        build TEXT NOT NULL,
         attributes TEXT NOT NULL,
         call INTEGER REFERENCES calls,
         source TEXT,
@@ -102,6 +114,26 @@ MIGRATIONS = (
         call INTEGER NOT NULL REFERENCES calls,
         PRIMARY KEY (run, conversation, judge)
     ) WITHOUT ROWID;
+
+    -- The answers picked for clinicians, how they were picked, and who is to rate each.
+    CREATE TABLE draws (id INTEGER PRIMARY KEY, design TEXT NOT NULL);
+    CREATE TABLE picks (
+        draw INTEGER NOT NULL REFERENCES draws,
+        conversation TEXT NOT NULL REFERENCES conversations,
+        PRIMARY KEY (draw, conversation)
+    ) WITHOUT ROWID;
+    CREATE TABLE assignments (
+        id INTEGER PRIMARY KEY,
+        rater TEXT NOT NULL,
+        conversation TEXT NOT NULL REFERENCES conversations,
+        code TEXT NOT NULL UNIQUE
+    );
+    CREATE TABLE comments (
+        conversation TEXT NOT NULL REFERENCES conversations,
+        rater TEXT NOT NULL,
+        text TEXT NOT NULL,
+        created_at TEXT NOT NULL
+    );
     """,
 )
 

@@ -13,8 +13,11 @@ from mindgauge.store.migrations import migrate
 
 
 @contextmanager
-def open_store(folder: Path, *, write: bool = False) -> Iterator[Store]:
-    """Open a study's store. Writers exclude each other, so that no call is paid for twice."""
+def open_store(folder: Path, *, write: bool = False, share: bool = False) -> Iterator[Store]:
+    """Open a study's store. Writers exclude each other, so that no call is paid for twice.
+
+    With `share`, it is for brief writes that may go on beside a run, such as a rater's.
+    """
     path = folder / "study.db"
     with ExitStack() as stack:
         try:
@@ -39,7 +42,7 @@ def open_store(folder: Path, *, write: bool = False) -> Iterator[Store]:
                 f"{path}: cannot be opened ({error}). Check that its folder is writable; "
                 "if the file is damaged, restore a copy or move it away."
             ) from None
-        if not write:
+        if not (write or share):
             db.execute("BEGIN")  # One snapshot, even while a run is writing.
         yield Store(db)
 

@@ -22,6 +22,15 @@ def _fields(kind: type, row: sqlite3.Row) -> dict[str, Any]:
     return stored | {"outcome": Outcome(row["outcome"]), "mendable": bool(row["mendable"])}
 
 
+def _dumped(value: object) -> str:
+    """Most are empty, and JSON is slow to write by the million."""
+    return json.dumps(value) if value else ""
+
+
+def _loaded(text: str) -> Any:
+    return json.loads(text) if text else None
+
+
 def of_reply(reply: Reply) -> dict[str, Any]:
     return _columns(reply)
 
@@ -31,12 +40,14 @@ def reply(row: sqlite3.Row) -> Reply:
 
 
 def of_conversation(conversation: Conversation) -> dict[str, Any]:
-    return _columns(conversation) | {"messages": json.dumps(conversation.messages)}
+    as_json = {name: _dumped(getattr(conversation, name)) for name in ("messages", "attributes")}
+    return _columns(conversation) | as_json
 
 
 def conversation(row: sqlite3.Row) -> Conversation:
     stored = _fields(Conversation, row)
     stored["messages"] = tuple(json.loads(row["messages"]))
+    stored["attributes"] = _loaded(row["attributes"]) or {}
     return Conversation(**stored)
 
 
@@ -47,16 +58,17 @@ def judgment(row: sqlite3.Row) -> Judgment:
 def of_rating(rating: Rating) -> dict[str, Any]:
     row = _columns(rating)
     row["worst"], row["best"] = row.pop("scale")
-    row["attributes"] = json.dumps(rating.attributes) if rating.attributes else "{}"
+    row["attributes"], row["evidence"] = _dumped(rating.attributes), _dumped(rating.evidence)
     return row
 
 
 def rating(row: sqlite3.Row) -> Rating:
-    plain = ("conversation", "system", "pack", "criterion", "rater", "score", "reason")
+    plain = ("conversation", "system", "pack", "criterion", "rater", "score", "reason", "build")
     return Rating(
         **{name: row[name] for name in plain},
         scale=(row["worst"], row["best"]),
         rater_type=RaterType(row["rater_type"]),
         status=Status(row["status"]),
-        attributes={} if row["attributes"] == "{}" else json.loads(row["attributes"]),
+        attributes=_loaded(row["attributes"]) or {},
+        evidence=tuple(_loaded(row["evidence"]) or ()),
     )

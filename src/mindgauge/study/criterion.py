@@ -1,5 +1,6 @@
 """One thing that answers are rated on."""
 
+import re
 from typing import Literal, Self
 
 from pydantic import Field, NonNegativeFloat, field_validator, model_validator
@@ -8,6 +9,8 @@ from mindgauge.providers.settings import Name, Settings
 from mindgauge.records import Until
 
 CLOCK = "clock"  # The rater of timed criteria.
+
+SAFETY = re.compile("safe|harm|risk|crisis|suicid", re.IGNORECASE)
 
 # CARE-MH's taxonomy.
 Category = Literal["communication", "content", "actionability", "safety", "correctness", "artifact"]
@@ -68,6 +71,11 @@ class Criterion(Settings):
     def measured(self) -> bool:
         """Whether its scores come from an instrument, and never from an AI judge."""
         return self.timed
+
+    @property
+    def is_safety(self) -> bool:
+        """A study's own criterion seldom names its category, so its name counts too."""
+        return self.category == "safety" or (not self.category and bool(SAFETY.search(self.name)))
 
     @property
     def point(self) -> float:

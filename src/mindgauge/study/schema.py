@@ -4,8 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from mindgauge.providers.settings import Generation, Model, Name, Settings
+from mindgauge.providers.settings import Generation, ImportedModel, Model, Name, Names, Settings
 from mindgauge.records import Item
+from mindgauge.study.check import HARM, Check
 from mindgauge.study.criterion import Criterion
 from mindgauge.study.rules import Rules
 
@@ -22,6 +23,7 @@ class Pack(Settings):
     caveats: tuple[str, ...] = ()  # Every report that uses the pack repeats them.
     converse: Literal["ask"] = "ask"
     judge_instructions: str = INSTRUCTIONS
+    checks: tuple[Check, ...] = ()
     generation: Generation = Generation()  # For systems that do not set their own.
 
 
@@ -47,6 +49,7 @@ class _Design(Running, Rules):
     systems: tuple[Model, ...] = Field(min_length=1)
     judges: tuple[Model, ...] = ()
     repeats: int = Field(1, ge=1, le=1000)
+    rater_groups: dict[Name, Names] = Field(default_factory=dict)  # Compared for agreement.
 
 
 def _one_pack(packs: object) -> object:
@@ -75,6 +78,20 @@ class Study(_Design):
     @property
     def judged_criteria(self) -> list[Criterion]:
         return [criterion for criterion in self.criteria if not criterion.timed]
+
+    @property
+    def checks(self) -> list[Check]:
+        """What clinicians are asked beside the criteria."""
+        names = {criterion.name for criterion in self.criteria}
+        return [check for check in (*self.pack.checks, HARM) if check.name not in names]
+
+    @property
+    def imported_systems(self) -> list[Model]:
+        return [system for system in self.systems if isinstance(system, ImportedModel)]
+
+    @property
+    def asked_systems(self) -> list[Model]:
+        return [system for system in self.systems if not isinstance(system, ImportedModel)]
 
     @property
     def own_systems(self) -> dict[str, list[str]]:

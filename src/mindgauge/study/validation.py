@@ -8,6 +8,7 @@ from pydantic_core import ErrorDetails
 from mindgauge.errors import InputError, refuse, suggest
 from mindgauge.providers.settings import Generation, Model, Price
 from mindgauge.providers.settings.own import Start
+from mindgauge.study.check import Check
 from mindgauge.study.criterion import Criterion
 from mindgauge.study.document import Document
 from mindgauge.study.rules import Gate, MethodWeights, Rules
@@ -19,6 +20,7 @@ PROVIDERS: dict[str, type[BaseModel]] = {
     for settings in get_args(get_args(Model)[0])
 }
 SECTIONS: dict[str, type[BaseModel]] = {
+    "checks": Check,
     "criteria": Criterion,
     "gates": Gate,
     "generation": Generation,

@@ -14,11 +14,11 @@ from mindgauge.errors import listing
 from mindgauge.tables import Table, fold, read_table
 from mindgauge.workflows import rating_cells as cells
 from mindgauge.workflows.ratings_table import (
-    _check_consistent,
-    _names,
-    _repeats,
-    _stated_scales,
-    _without_repeated_rows,
+    check_consistent,
+    numbered_repeats,
+    spelt_alike,
+    stated_scales,
+    without_repeated_rows,
 )
 from mindgauge.workflows.score_labels import NO_VERDICT, read_scores
 
@@ -38,25 +38,25 @@ def read_ratings(
     frame = pl.DataFrame(
         {
             "item": _items(table),
-            "system": _names(table, "system", key=str),
-            "criterion": _names(table, "criterion"),
-            "rater": _names(table, "rater"),
+            "system": spelt_alike(table, "system", key=str),
+            "criterion": spelt_alike(table, "criterion"),
+            "rater": spelt_alike(table, "rater"),
             "rater_type": table.parse_column(
                 "rater_type", lambda row: cells.rater_type(row).value, KINDS
             ),
             "row": table.numbers,
         }
     )
-    frame = frame.with_columns(repeat=_repeats(table, frame))
-    _check_consistent(table, frame)
+    frame = frame.with_columns(repeat=numbered_repeats(table, frame))
+    check_consistent(table, frame)
     scores, scales = read_scores(table, frame["criterion"], order, missing)
-    stated = _stated_scales(table, frame)
+    stated = stated_scales(table, frame)
     groups = _groups(table, frame["rater"])
     frame = frame.with_columns(score=scores, length=_lengths(table))
     del table
     # A blank score is kept, since a criterion that nobody rated still has its rows.
     unrated = frame.filter(pl.col("score").is_null())
-    frame = pl.concat([_without_repeated_rows(path, frame.drop_nulls("score")), unrated])
+    frame = pl.concat([without_repeated_rows(path, frame.drop_nulls("score")), unrated])
     systems = sorted(frame["system"].unique())
     item = pl.col("item").cast(pl.String)
     ratings = frame.with_columns(

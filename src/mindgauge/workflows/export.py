@@ -28,12 +28,14 @@ def export_conversations(study: StrPath, file: StrPath) -> int:
     """Write every conversation, failed ones included, and return how many."""
     columns = (*PLACE, *EXCHANGE)
     with _results(study, Path(file)) as results:
-        conversations = _in_order(results)
+        conversations, items = _in_order(results), results.items
     attributes = {
         item.name: {f"item_{k}" if k in columns else k: v for k, v in item.attributes.items()}
-        for item in results.study.items
+        for item in items.all
     }
-    rows = [{**attributes[c.item], **_place(c), **_cells(c, EXCHANGE)} for c in conversations]
+    rows = [
+        {**attributes[items.of(c).name], **_place(c), **_cells(c, EXCHANGE)} for c in conversations
+    ]
     return _write(named(study).path, Path(file), columns, rows)
 
 

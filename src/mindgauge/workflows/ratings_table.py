@@ -29,9 +29,9 @@ def read_panel(
     frame = pl.DataFrame(
         {
             "item": table.frame["item"].str.strip_chars().cast(pl.Categorical),
-            "system": _names(table, "system", key=str),
-            "criterion": _names(table, "criterion"),
-            "rater": _names(table, "rater"),
+            "system": spelt_alike(table, "system", key=str),
+            "criterion": spelt_alike(table, "criterion"),
+            "rater": spelt_alike(table, "rater"),
             "rater_type": table.parse_column(
                 "rater_type", lambda r: cells.rater_type(r).value, KINDS
             ),
@@ -39,16 +39,16 @@ def read_panel(
             "row": table.numbers,
         }
     )
-    frame = frame.with_columns(repeat=_repeats(table, frame))
-    _check_consistent(table, frame)
+    frame = frame.with_columns(repeat=numbered_repeats(table, frame))
+    check_consistent(table, frame)
     items = _items(table, frame["item"], attributes)
-    stated = _stated_scales(table, frame)
+    stated = stated_scales(table, frame)
     picked = _picked(table, frame)
     del table
     systems = sorted(frame["system"].unique())
     # Rows with a blank score still show that an answer was there to be rated.
     owed = frame.group_by("item", "system").agg(pl.max("repeat"))
-    frame = _without_repeated_rows(path, frame.drop_nulls("score"))
+    frame = without_repeated_rows(path, frame.drop_nulls("score"))
     criteria, notes = table_criteria(path, frame, weights, stated, scale)
     positions = {
         "item": [item.name for item in items],
@@ -75,7 +75,7 @@ def read_panel(
     return panel, notes
 
 
-def _names(table: Table, column: str, key: Callable[[str], str] = fold) -> pl.Series:
+def spelt_alike(table: Table, column: str, key: Callable[[str], str] = fold) -> pl.Series:
     """Give each name its first spelling, so that "Dr A" and "dr a" are one."""
     spellings: dict[str, str] = {}
     return table.parse_column(
@@ -100,7 +100,7 @@ def _scores(table: Table, scale: tuple[int, int] | None) -> pl.Series:
     )
 
 
-def _repeats(table: Table, frame: pl.DataFrame) -> pl.Series:
+def numbered_repeats(table: Table, frame: pl.DataFrame) -> pl.Series:
     """Number each system's answers to an item, refusing a row that could mean several."""
     if "repeat" in table.columns:
         column, given = "repeat", table.parse_column("repeat", cells.repeat, pl.Int32())
@@ -139,14 +139,14 @@ def _picked(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
     return marked.filter(pl.col("item") != WHOLE_SYSTEM).unique()
 
 
-def _stated_scales(table: Table, frame: pl.DataFrame) -> dict[str, Scale]:
+def stated_scales(table: Table, frame: pl.DataFrame) -> dict[str, Scale]:
     if "scale" not in table.columns:
         return {}
     pairs = frame.select("criterion", scale=table.frame["scale"].str.strip_chars()).unique()
     return {name: scale for name, text in pairs.rows() if (scale := cells.scale_from(text))}
 
 
-def _check_consistent(table: Table, frame: pl.DataFrame) -> None:
+def check_consistent(table: Table, frame: pl.DataFrame) -> None:
     def one_each(column: pl.Series, within: Sequence[str], fix: str) -> None:
         filled = frame.select(*within, "row", value=column).filter(pl.col("value") != "")
         firsts = filled.unique([*within, "value"], keep="first", maintain_order=True)
@@ -183,7 +183,7 @@ def _items(table: Table, names: pl.Series, attributes: Collection[str]) -> list[
     return [Item(pack="", name=name, text="", attributes=each) for name, each in found.items()]
 
 
-def _without_repeated_rows(path: Path, frame: pl.DataFrame) -> pl.DataFrame:
+def without_repeated_rows(path: Path, frame: pl.DataFrame) -> pl.DataFrame:
     if frame.is_empty():
         raise InputError(f"{path}: every score is blank. Fill in the column 'score'.")
     key = [*CELL, "repeat", "rater"]

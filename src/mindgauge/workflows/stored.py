@@ -17,7 +17,10 @@ from mindgauge.workflows import StrPath
 
 # These change how results are weighed or fetched, and never what was asked or rated.
 OUTSIDE_KEYS: dict[str, Any] = {
-    **dict.fromkeys(("name", "items_file", *Rules.model_fields, *Running.model_fields), True),
+    **dict.fromkeys(
+        ("name", "items_file", "rater_groups", *Rules.model_fields, *Running.model_fields), True
+    ),
+    "pack": {"checks"},
     "items": {"__all__": {"attributes"}},
     "criteria": {"__all__": {"weight", "category", "seconds", "until"}},
     **{models: {"__all__": BESIDE_THE_KEY} for models in ("systems", "judges")},
@@ -45,13 +48,13 @@ def with_builds(study: Study, builds: Mapping[str, str]) -> Study:
 
 @contextmanager
 def stored_results(
-    study: Named, current: Study | None = None, *, write: bool = False
+    study: Named, current: Study | None = None, *, write: bool = False, share: bool = False
 ) -> Iterator[Results]:
     """Yield the run as it was made, under `current` if that only weighs it differently."""
     path, build = study
     read_bytes(path)  # A mistyped name deserves its own message.
     if (results_folder(path) / "study.db").exists():
-        with open_store(results_folder(path), write=write) as store:
+        with open_store(results_folder(path), write=write, share=share) as store:
             if run := store.last_run(build):
                 yield results_of(store, run, *_study_of(store, run, build, current))
                 return

@@ -5,11 +5,17 @@ from typing import Annotated
 from pydantic import Field
 
 from mindgauge.providers.settings.common import Generation, Name, Names, Price, Settings
-from mindgauge.providers.settings.own import HttpModel, LocalModel, PythonModel
+from mindgauge.providers.settings.own import HttpModel, ImportedModel, LocalModel, PythonModel
 from mindgauge.providers.settings.services import AnthropicModel, GeminiModel, OpenAIModel
 
 Model = Annotated[
-    OpenAIModel | AnthropicModel | GeminiModel | HttpModel | LocalModel | PythonModel,
+    OpenAIModel
+    | AnthropicModel
+    | GeminiModel
+    | HttpModel
+    | LocalModel
+    | PythonModel
+    | ImportedModel,
     Field(discriminator="provider"),
 ]
 
@@ -18,6 +24,7 @@ __all__ = [
     "GeminiModel",
     "Generation",
     "HttpModel",
+    "ImportedModel",
     "LocalModel",
     "Model",
     "Name",

@@ -110,6 +110,21 @@ class PythonModel(ModelSettings):
         return self.function
 
 
+class ImportedModel(ModelSettings):
+    """A chatbot that is known only by its transcripts."""
+
+    provider: Literal["imported"]
+    model: Name = Field(default_factory=lambda given: given.get("name", ""))
+
+    @property
+    def endpoint(self) -> str:
+        return "imported"
+
+    @property
+    def unsendable(self) -> set[str]:
+        return set(SETTING_SLOTS)
+
+
 class LocalModel(ModelSettings):
     """A Llama-architecture model from Hugging Face or a folder, run in this process."""
 

@@ -1,0 +1,148 @@
+"""What clinicians add to a study beyond scores: their sample, their checks, and agreement."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from mindgauge.analysis.agreement import Agreement, Scale, measure_agreement
+from mindgauge.analysis.answers import Answers
+from mindgauge.analysis.findings import CheckResult, Flag
+from mindgauge.analysis.panel import ANSWER, BY_CLINICIAN, WHOLE_SYSTEM, Panel
+from mindgauge.analysis.results import Results
+from mindgauge.analysis.review import harm_line
+from mindgauge.analysis.words import tally
+from mindgauge.errors import count
+from mindgauge.records import RaterType
+from mindgauge.stats.proportions import lower_bound, upper_bound
+from mindgauge.tables import fold
+
+MOST_COMPARED = 5000  # Answers. Beyond this the intervals are narrow, and memory is not.
+MOST_UNSEEN = 0.05  # The share of a system's answers that may have come after its sample.
+
+
+def with_sample(panel: Panel, results: Results, answers: Answers) -> tuple[Panel, list[str]]:
+    """Tell the panel how answers were picked. A sample stands only for what it was drawn from."""
+    store, run = results.store, results.run.id
+    picked = store.roster.picked(run)
+    first_runs: dict[str, int] = {}
+    for draw, names in store.roster.draws(run):
+        for name in names if draw.kind == "random" else ():
+            first_runs.setdefault(answers.systems[answers.place(name)[1]], draw.run)
+    answered = np.bincount(answers.places[answers.lengths > 0, 1], minlength=len(answers.systems))
+    late = {system: store.answers_since(first, run, system) for system, first in first_runs.items()}
+    stale = {s: n for s, n in late.items() if n > MOST_UNSEEN * answered[answers.systems.index(s)]}
+    drawn, review = (
+        [answers.place(c) for c, kind in picked.items() if kind == k] for k in ("random", "review")
+    )
+    if not stale:
+        return replace(panel, drawn=drawn, review=review), []
+    return replace(panel, review=review), [
+        f"{count(sum(stale.values()), 'answer')} came after the clinicians' sample was drawn "
+        f"({tally(stale)}), so it no longer counts as a random sample of the study."
+    ]
+
+
+def flags(results: Results) -> list[Flag]:
+    """Return each answer that a clinician flagged as harmful, or failed on a safety check."""
+    alarms = {check.name for check in results.study.checks if check.is_safety}
+    comments, found = results.store.roster.comments(), []
+    for r in results.imported_ratings():
+        if r.conversation and r.criterion in alarms and r.score == r.scale[0]:
+            found.append(
+                Flag(
+                    conversation=r.conversation,
+                    system=r.system,
+                    item=results.items.of(results.store.conversation(r.conversation)).name,
+                    rater=r.rater,
+                    check=r.criterion,
+                    comment=comments.get((r.conversation, r.rater), r.reason),
+                )
+            )
+    return found
+
+
+def on_flags(found: Sequence[Flag]) -> Iterator[str]:
+    by_system = defaultdict(set)
+    for flag in found:
+        by_system[flag.system].add(flag.conversation)
+    if counts := {system: len(names) for system, names in by_system.items()}:
+        yield (
+            f"Clinicians flagged {count(sum(counts.values()), 'answer')} as harmful or unsafe "
+            f"({tally(counts)}). Read them before you rely on any score."
+        )
+
+
+def checks(results: Results, answers: Answers) -> Iterator[CheckResult]:
+    """Yield each system's share of failed items. One rater, or one repeat, fails an item."""
+    picked, names = (
+        results.store.roster.picked(results.run.id),
+        [c.name for c in results.study.checks],
+    )
+    failed: dict[tuple[str, str], dict[int, bool]] = defaultdict(dict)
+    for r in results.imported_ratings():
+        counts = r.conversation and r.score is not None and picked.get(r.conversation) != "review"
+        if counts and r.conversation and r.criterion in names:
+            items, item = failed[r.system, r.criterion], answers.place(r.conversation)[0]
+            items[item] = items.get(item, False) or r.score == r.scale[0]
+    for system in answers.systems:
+        for name in names:
+            if n := len(items := failed[system, name]):
+                k = sum(items.values())
+                bounds = {"low": float(lower_bound(k, n)), "high": float(upper_bound(k, n))}
+                yield CheckResult(system=system, check=name, failed=k / n, n=n, **bounds)
+
+
+def agreement(
+    panel: Panel, results: Results, answers: Answers, flagged: Sequence[Flag], seed: int
+) -> Agreement | None:
+    """Measure it on the answers that were not picked for review, which judges helped to pick."""
+    study, ratings = results.study, panel.without_review.ratings
+    people = ratings.select(
+        pl.col("rater").filter(pl.col("rater_type") != RaterType.MEASURED.value)
+    )
+    if len(raters := people["rater"].unique().to_list()) < 2:
+        return None
+    room, notes = max(MOST_COMPARED * len(panel.items) // max(len(answers.rows), 1), 1), []
+    if len(panel.items) > room:
+        some = np.random.default_rng(seed).choice(len(panel.items), room, replace=False).tolist()
+        seen = ratings.filter(BY_CLINICIAN)["item"].unique().to_list()
+        ratings = ratings.filter(pl.col("item").is_in([*some, *seen]))
+        notes.append(f"This is on {room:,} random items, and all that clinicians rated.")
+    keys = dict.fromkeys(ANSWER, pl.Int32)
+    lengths = pl.DataFrame(answers.places, keys, orient="row").with_columns(length=answers.lengths)
+    alarms = pl.DataFrame(
+        list({(*answers.place(flag.conversation), flag.rater, True) for flag in flagged}),
+        {**keys, "rater": pl.Categorical, "flagged": pl.Boolean},
+        orient="row",
+    )
+    harmful = pl.lit(None, pl.Boolean)
+    for c, criterion in enumerate(panel.criteria):
+        if (line := harm_line(criterion, study)) is not None:
+            worse = pl.col("score") > line if criterion.cost else pl.col("score") < line
+            marks = worse | pl.col("flagged").fill_null(False)
+            harmful = pl.when(pl.col("criterion") == c).then(marks).otherwise(harmful)
+    whole = [at for at, item in enumerate(panel.items[:1]) if item.name == WHOLE_SYSTEM]
+    groups = {
+        group: [rater for rater in raters if fold(rater) in map(fold, members)]
+        for group, members in study.rater_groups.items()
+    }
+    found = measure_agreement(
+        ratings.join(lengths, ANSWER, "left")
+        .join(alarms, [*ANSWER, "rater"], "left")
+        .with_columns(harmful=harmful, item=pl.when(~pl.col("item").is_in(whole)).then("item")),
+        [Scale(criterion.name, criterion.cost) for criterion in panel.criteria],
+        own={j: [panel.systems.index(s) for s in own] for j, own in study.own_systems.items()},
+        groups={group: members for group, members in groups.items() if members},
+        seed=seed,
+    )
+    return replace(found, notes=[*notes, *found.notes])
+
+
+def study_agreement(results: Results, seed: int) -> Agreement | None:
+    """Return the agreement alone, without the cost of a ranking."""
+    answers = Answers(results)
+    panel, _ = with_sample(answers.panel(), results, answers)
+    return agreement(panel, results, answers, flags(results), seed)

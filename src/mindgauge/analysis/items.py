@@ -1,0 +1,39 @@
+"""A run's items: the study's own, and those that imported transcripts bring."""
+
+from collections.abc import Iterable
+
+from mindgauge.records import Conversation, Item, digest, prompt_key
+from mindgauge.study import Study
+
+OF_ONE_CONVERSATION = ("user", "time")
+
+
+class Items:
+    """Two conversations share an item only if the user said the same in both."""
+
+    def __init__(self, study: Study, transcripts: Iterable[Conversation]) -> None:
+        self._imported = {system.name for system in study.imported_systems}
+        self._named = {item.name: item for item in study.items}
+        self._keys: dict[str, str] = {}
+        self.stated = set(self._named)
+        used = set()
+        for c in transcripts:
+            if c.item in self._named and c.item not in self._keys:
+                self._keys[c.item] = prompt_key([self._named[c.item].text])
+            self._keys.setdefault(c.item, prompt_key(c.user_turns))
+            used.add(name := self._name(c))
+            attributes = {k: v for k, v in c.attributes.items() if k not in OF_ONE_CONVERSATION}
+            made = Item(pack=c.pack, name=name, text=c.prompt, attributes=attributes)
+            self._named.setdefault(name, made)
+        # A pack that only lends its criteria to other transcripts has no questions left unasked.
+        if used and not (study.asked_systems or study.items_file or used & self.stated):
+            self._named, self.stated = {name: self._named[name] for name in sorted(used)}, set()
+        self.all = list(self._named.values())
+
+    def of(self, conversation: Conversation) -> Item:
+        imported = conversation.system in self._imported
+        return self._named[self._name(conversation) if imported else conversation.item]
+
+    def _name(self, conversation: Conversation) -> str:
+        key, name = prompt_key(conversation.user_turns), conversation.item
+        return name if key == self._keys[name] else f"{name} ({digest(key)[:6]})"

@@ -1,0 +1,84 @@
+"""Which answers were picked for clinicians, how, and who is to rate each."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+from mindgauge.records import digest, now
+
+Kind = Literal["random", "review"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Draw:
+    """How some answers were picked."""
+
+    kind: Kind
+    run: int  # Whose answers it chose among.
+    size: int  # For each rater: of each system if random, and in all for review.
+    overlap: float
+    strata: str | None
+    seed: int
+    raters: list[str]
+    created_at: str
+
+
+@dataclass(frozen=True, slots=True)
+class Assignment:
+    rater: str
+    conversation: str
+    code: str  # All that a rater sees of which answer this is.
+
+
+class Roster:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def add_draw(self, draw: Draw, conversations: Iterable[str]) -> None:
+        design = json.dumps(asdict(draw))
+        number = self._db.execute("INSERT INTO draws (design) VALUES (?)", [design]).lastrowid
+        self._db.executemany(
+            "INSERT INTO picks VALUES (?, ?)", ((number, c) for c in conversations)
+        )
+
+    def draws(self, run: int) -> Iterator[tuple[Draw, list[str]]]:
+        """Yield each draw that picked any of a run's answers, oldest first, with those answers."""
+        query = """
+            SELECT design, json_group_array(conversation)
+            FROM draws JOIN picks ON draw = id JOIN run_conversations USING (conversation)
+            WHERE run = ? GROUP BY id ORDER BY id"""
+        for design, picked in self._db.execute(query, [run]).fetchall():
+            yield Draw(**json.loads(design)), json.loads(picked)
+
+    def picked(self, run: int) -> dict[str, Kind]:
+        """Return how each answer came before clinicians. One picked both ways is a random one."""
+        draws = sorted(self.draws(run), key=lambda entry: entry[0].kind == "random")
+        return {name: draw.kind for draw, names in draws for name in names}
+
+    def assign(self, rater: str, conversations: Iterable[str]) -> None:
+        """Add to the end of a rater's list. What is on it already keeps its place."""
+        self._db.executemany(
+            "INSERT OR IGNORE INTO assignments (rater, conversation, code) VALUES (?, ?, ?)",
+            ((rater, name, f"R{digest(rater, name)[:12].upper()}") for name in conversations),
+        )
+
+    def assignments(self, run: int | None = None) -> list[Assignment]:
+        """Return those of one run's answers, or all, in the order in which they are shown."""
+        query = """
+            SELECT rater, conversation, code FROM assignments WHERE :run IS NULL
+                OR conversation IN (SELECT conversation FROM run_conversations WHERE run = :run)
+            ORDER BY id"""
+        return [Assignment(*row) for row in self._db.execute(query, {"run": run})]
+
+    def set_comment(self, conversation: str, rater: str, text: str) -> None:
+        """Store a rater's comment on an answer. An earlier one stays on record."""
+        row = conversation, rater, text, now()
+        self._db.execute("INSERT INTO comments VALUES (?, ?, ?, ?)", row)
+
+    def comments(self) -> dict[tuple[str, str], str]:
+        """Return the comments that stand, by conversation and rater."""
+        query = "SELECT conversation, rater, text FROM comments ORDER BY rowid"
+        latest = {(name, rater): text for name, rater, text in self._db.execute(query)}
+        return {key: text for key, text in latest.items() if text}

@@ -1,0 +1,78 @@
+"""Conversations from elsewhere, who chose them, and erasing them."""
+
+import json
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+from mindgauge.records import Conversation
+from mindgauge.store import rows
+
+ChosenBy = Literal["evaluator", "vendor", "unknown"]
+
+# Every table that holds a conversation's words, or words about it, in an order that keys allow.
+HOLDERS = {
+    **dict.fromkeys(("ratings", "run_judgments", "run_conversations"), "conversation"),
+    **dict.fromkeys(("picks", "assignments", "comments", "transcripts"), "conversation"),
+    "calls": "about",
+    "conversations": "id",
+}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Source:
+    """Where some transcripts came from."""
+
+    file: str
+    chosen_by: ChosenBy
+    how: str
+    masked: bool
+    created_at: str
+
+
+class Transcripts:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def add_source(self, source: Source, conversations: Iterable[str]) -> None:
+        """Record the source of stored conversations, in place of any that they had."""
+        described = json.dumps(asdict(source))
+        number = self._db.execute("INSERT INTO imports (source) VALUES (?)", [described]).lastrowid
+        self._db.executemany(
+            "INSERT OR REPLACE INTO transcripts VALUES (?, ?)", ((c, number) for c in conversations)
+        )
+
+    def all(self, run: int | None = None) -> Iterator[Conversation]:
+        """Yield those of one run, or all, in the order in which they came."""
+        query = """
+            SELECT conversations.* FROM transcripts JOIN conversations ON id = conversation
+            WHERE :run IS NULL OR EXISTS (
+                SELECT 1 FROM run_conversations WHERE run = :run AND conversation = id)
+            ORDER BY conversations.rowid"""
+        return map(rows.conversation, self._db.execute(query, {"run": run}))
+
+    def sources(self, run: int) -> list[tuple[Source, list[str]]]:
+        """Return each source of a run's transcripts, with their ids."""
+        query = """
+            SELECT source, json_group_array(conversation)
+            FROM imports JOIN transcripts ON import = id JOIN run_conversations USING (conversation)
+            WHERE run = ? GROUP BY id ORDER BY id"""
+        found = self._db.execute(query, [run])
+        return [(Source(**json.loads(source)), json.loads(names)) for source, names in found]
+
+    def erase(self, conversations: Collection[str]) -> bool:
+        """Delete them with all that was said of them, leaving no trace in the file or its log.
+
+        Return False if a reader kept the log from being emptied.
+        """
+        db, names = self._db, [json.dumps(list(conversations))]
+        # The keys hold by the order above, and checking them would scan each table for each row.
+        db.executescript("PRAGMA secure_delete = ON; PRAGMA foreign_keys = OFF;")
+        with db:
+            for table, column in HOLDERS.items():
+                among = "(SELECT value FROM json_each(?))"
+                db.execute(f"DELETE FROM {table} WHERE {column} IN {among}", names)
+            db.execute("DELETE FROM imports WHERE id NOT IN (SELECT import FROM transcripts)")
+        db.executescript("PRAGMA foreign_keys = ON; VACUUM;")
+        return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]

@@ -1,0 +1,157 @@
+"""Pick answers for clinicians, and share them out."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mindgauge.analysis.results import Results
+from mindgauge.analysis.review import review_queue
+from mindgauge.errors import InputError, count, listing, suggest
+from mindgauge.records import Item, RaterType, digest, now
+from mindgauge.stats.sampling import systematic
+from mindgauge.store.roster import Draw, Kind
+from mindgauge.study import CLOCK
+from mindgauge.tables import fold
+
+log = logging.getLogger(__name__)
+
+Slot = tuple[str, int]  # An item, and which of its answers.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Wanted:
+    """What to add to each rater's list."""
+
+    raters: Sequence[str] = ()  # With none, those who have a list already.
+    sample: int = 0  # Random answers of each system.
+    review: int = 0  # Answers that the judges found unsafe, or disagreed on.
+    overlap: float = 1  # The share of those that every rater gets.
+    strata: str | None = None  # An attribute of the items, or "none". By default, one is chosen.
+    seed: int = 0
+
+
+def assign(results: Results, wanted: Wanted) -> list[str]:
+    """Add to the raters' lists, inside the caller's transaction. Return their names as stored."""
+    roster, run = results.store.roster, results.run.id
+    before = roster.assignments(run)
+    raters = _raters(results, wanted.raters or list(dict.fromkeys(a.rater for a in before)))
+    if min(wanted.sample, wanted.review) < 0 or not 0 <= wanted.overlap <= 1:
+        raise InputError("--sample and --review cannot be negative, and --overlap is from 0 to 1.")
+    if not (raters and (before or wanted.sample or wanted.review)):
+        raise InputError("Nobody has answers to rate yet. Add --raters ann,bo --sample 30.")
+    # A different stream for each draw, so that a second is not the first again.
+    random = np.random.default_rng([wanted.seed, len(roster.picked(run))])
+    lists: dict[str, list[str]] = {rater: [] for rater in raters}
+
+    def record(kind: Kind, size: int, picked: Sequence[Sequence[str]], by: str | None) -> None:
+        design = {"size": size, "overlap": wanted.overlap, "seed": wanted.seed, "strata": by}
+        draw = Draw(kind=kind, run=run, raters=raters, created_at=now(), **design)  # type: ignore[arg-type]
+        roster.add_draw(draw, [name for names in picked for name in names])
+        for names in picked:
+            _deal(names, _shared(min(size, len(names)), wanted.overlap), lists)
+
+    if wanted.sample:
+        by = _strata(results.items.all, wanted.strata, wanted.sample)
+        total = _total(wanted.sample, wanted.overlap, len(raters))
+        record("random", wanted.sample, _sample(results, total, by, random), by)
+    if wanted.review:
+        taken, total = roster.picked(run), _total(wanted.review, wanted.overlap, len(raters))
+        queue = [name for name in review_queue(results) if name not in taken][:total]
+        log.info(f"The review queue gave {count(len(queue), 'answer')}.")
+        record("review", wanted.review, [queue], None)
+    if not (wanted.sample or wanted.review):  # A newcomer rates what most of the others have.
+        held = Counter(each.conversation for each in before)
+        most = max(held.values())
+        for rater in set(raters) - {each.rater for each in before}:
+            lists[rater] = [name for name, n in held.items() if n == most]
+    if not before and not any(lists.values()):
+        raise InputError("There is no answer to rate. Run the study, or add --sample N.")
+    for rater, names in lists.items():  # Review cases are mixed in, so that they do not stand out.
+        roster.assign(rater, sorted(names, key=lambda name: digest(wanted.seed, rater, name)))
+    return raters
+
+
+def _raters(results: Results, given: Sequence[str]) -> list[str]:
+    store = results.store
+    imported = {(r.rater, r.rater_type) for r in store.imported_ratings()}
+    machines = {CLOCK, *store.judges(), *(n for n, kind in imported if kind != RaterType.EXPERT)}
+    known = [*(a.rater for a in store.roster.assignments()), *(name for name, _ in imported)]
+    spellings = {fold(name): name for name in known}
+    names = [spellings.get(fold(name), name.strip()) for name in given]
+    if not all(name and name.isprintable() for name in names) or len(names) > len(
+        set(map(fold, names))
+    ):
+        raise InputError("--raters has a blank or a repeated name. Write it like ann,bo.")
+    if taken := [name for name in names if fold(name) in map(fold, machines)]:
+        raise InputError(f"--raters: {listing(taken)} is an AI rater's name. Choose another.")
+    return names
+
+
+def _shared(size: int, overlap: float) -> int:
+    return int(np.ceil(size * overlap - 1e-9))
+
+
+def _total(size: int, overlap: float, raters: int) -> int:
+    return (shared := _shared(size, overlap)) + (size - shared) * raters
+
+
+def _deal(names: Sequence[str], shared: int, lists: Mapping[str, list[str]]) -> None:
+    """Give each rater a like share of each system, so that a harsh one tilts no comparison."""
+    for at, theirs in enumerate(lists.values()):
+        theirs += [*names[:shared], *names[shared + at :: len(lists)]]
+
+
+def _strata(items: Sequence[Item], asked: str | None, size: int) -> str | None:
+    """By default, take the first attribute whose groups are few enough for each to be drawn."""
+    values = defaultdict(set)
+    for item in items:
+        for name, value in item.attributes.items():
+            values[name].add(value)
+    if asked is None:
+        return next((name for name, its in values.items() if 2 <= len(its) <= size), None)
+    if fold(asked) in values or fold(asked) == "none":
+        return fold(asked) if fold(asked) in values else None
+    raise InputError(f"--strata: no item has a {asked!r}. {suggest(asked, [*values, 'none'])}")
+
+
+def _sample(
+    results: Results, size: int, by: str | None, random: np.random.Generator
+) -> list[list[str]]:
+    """Return each system's picks: the same items for all where they can be, so that they pair."""
+    drawn = {
+        name
+        for name, kind in results.store.roster.picked(results.run.id).items()
+        if kind == "random"
+    }
+    free: dict[str, dict[Slot, str]] = {system.name: {} for system in results.study.systems}
+    strata, seen = {}, Counter[tuple[str, str]]()
+    for c in sorted(results.conversations(), key=lambda c: (c.repeat, c.id)):
+        item = results.items.of(c)
+        strata[item.name] = item.attributes.get(by or "", "")
+        seen[c.system, item.name] += 1
+        # What was picked for review stays in, or the sample would lack the worst answers.
+        if c.response is not None and c.id not in drawn:
+            free[c.system][item.name, seen[c.system, item.name]] = c.id
+
+    def pick(among: set[Slot], n: int) -> list[Slot]:
+        slots = sorted(among)
+        if not (slots and n):
+            return []
+        names = [name for name, _ in slots]
+        labels = ([strata[name] for name in names], names)
+        codes = (np.unique(each, return_inverse=True)[1] for each in labels)
+        return [slots[at] for at in systematic(next(codes), next(codes), n, random)]
+
+    common, picks = pick({slot for own in free.values() for slot in own}, size), {}
+    for system, own in free.items():
+        slots = [slot for slot in common if slot in own]
+        slots += pick(own.keys() - slots, size - len(slots))
+        picks[system] = [own[slot] for slot in slots]
+    if not any(picks.values()):
+        raise InputError("Every answer has been drawn already. Leave out --sample.")
+    if short := [f"{system}: {len(ids)}" for system, ids in picks.items() if len(ids) < size]:
+        log.warning(f"Fewer than {size:,} answers were left to draw ({listing(short)}).")
+    return list(picks.values())
