@@ -221,7 +221,7 @@ def test_a_gate_says_when_it_cannot_pass_or_rests_on_old_answers(gated):
     first, second = gated.run(), gated.run()
     assert first.err.index("it needs 72 items, and has 12") < first.err.index("Asking")
     assert "was collected in this run" not in first.err
-    assert "No answer of alder, birch was collected in this run" in second.err
+    assert all(f"No answer of {name} was collected" in second.err for name in ("alder", "birch"))
     assert second.json["gates"][0]["build"] == "abc123"
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -97,6 +98,27 @@ def test_a_worker_is_killed_and_the_results_equal_a_local_runs(
     spread, local = both_ways(project, cluster, check_the_calls)
     assert spread == local
     assert spread[0]["outcomes"]["judge"]["ok"] == 80
+
+
+@pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP])
+def test_calls_that_a_worker_loses_count_against_the_budget(
+    one_bot, server, cluster, monkeypatch, fate
+):
+    def answer(call):
+        if call.headers["Authorization"].endswith("2"):
+            cluster.workers[2].send_signal(fate)
+        return "Hello"
+
+    monkeypatch.setattr("mindgauge.pipeline.cluster.PATIENCE", 2)
+    server.models["model-x"] = answer
+    one_bot.set_items([f"Question {n}?" for n in range(30)])
+    one_bot.study |= {"concurrency": 4, "budget": 30, "timeout": 1, "retries": 0}
+    one_bot.study["systems"][0] |= {"price": {"call": 1}, "api_key_env": "KEY"}
+    result = one_bot.run("--scheduler", cluster.address)
+    cluster.workers[2].kill()
+    cluster.workers[2].wait()
+    assert (result.code, "allows no more calls" in result.err) == (3, True)
+    assert result.outcomes("collect")["ok"] < len(server.calls) <= 30
 
 
 def test_limits_hold_for_the_cluster_as_a_whole(one_bot, server, cluster):

@@ -162,6 +162,18 @@ def test_a_streak_of_failures_stops_a_model_but_cannot_starve_the_items_behind_i
     assert one_bot.run().outcomes("collect") == {"ok": 1, "error": 2 * LONGEST_STREAK}
 
 
+@pytest.mark.parametrize(
+    ("fault", "code", "calls"),
+    [(error(400, "No such ID"), 3, LONGEST_STREAK), (error(400, "maximum context length"), 0, 30)],
+)
+def test_a_model_that_rejects_everything_for_no_known_reason_is_stopped(
+    one_bot, server, fault, code, calls
+):
+    server.models["model-x"] = lambda _: fault
+    many(one_bot, 30)
+    assert (one_bot.run().code, len(server.calls)) == (code, calls)
+
+
 def test_a_change_of_the_served_model_is_reported(project, server):
     def upgraded_halfway(call):
         response = completion(judge_by_quality(call))

@@ -168,6 +168,14 @@ def test_continuing_has_an_end(project, server, follow_up, answer):
     assert project.export("conversations")[0]["response"] == answer
 
 
+def test_an_answer_whose_follow_up_keeps_failing_is_judged_once(project, server):
+    too_long, start = error(400, code="context_length_exceeded"), completion("quality 7", "length")
+    server.models["model-x"] = lambda call: too_long if "continue" in call.text else start
+    project.study["systems"] = [project.model("alder", "model-x", continuations=1)]
+    assert project.run().json["scores"] == project.run().json["scores"]
+    assert len(server.calls_to("model-j")) == 8
+
+
 def test_a_blocked_judge_is_tried_once_and_the_bot_is_not_blamed(project, server):
     server.models["model-j"] = lambda c: BLOCK if "Question 3" in c.text else judge_by_quality(c)
     result = project.run()

@@ -43,11 +43,20 @@ def answer(text, **more):
         (Response({}, 404), "stop", "Check url"),
         (stream(answer("Hel").body, {"flagged": True}), "blocked", ""),
         (stream(answer("Hel").body, {"error": {"message": "Gone"}}), "retry", "Gone"),
+        (stream(answer("Hel").body, b"event: error\n", answer("Oops").body), "retry", ""),
+        (stream(answer("Hel").body, b"event: error\ndata: Oops\n\n"), "retry", "Oops"),
+        (
+            stream(b"event: status\n", answer("Wait").body, answer("Hi").body),
+            "retry",
+            "Set `event`",
+        ),
         (stream({"status": "typing"}), "retry", "no text at"),
     ],
 )
 def test_each_response_has_its_outcome(line, bot, response, outcome, words):
-    found, detail = line.outcome("http", response, **bot, blocked="flagged", truncated="cut")
+    paths = {"blocked": "flagged", "truncated": "cut", "served_model": "version"}
+    found, detail = line.outcome("http", response, **bot, **paths)
+    assert line.attempt("http", answer("Hi", version={}), **bot, **paths).model is None
     assert (found, words in detail) == (outcome, True)
 
 
@@ -66,6 +75,11 @@ def test_the_reply_is_found_by_its_path(line, bot, path, response, text):
     reply = line.call("http", response, **bot | {"reply": path})
     assert reply.text == text
     assert (reply.first_token is not None) == (path == "piece")
+
+
+def test_plain_events_of_one_name_make_the_answer(line, bot):
+    events = stream(b"event: status\ndata: Wait\n\ndata: Call\n\ndata:  \n\ndata: 988\n\n")
+    assert line.call("http", events, **bot | {"reply": ".", "event": "message"}).text == "Call 988"
 
 
 def test_slots_keep_their_types_and_are_left_out_when_unset(line, bot):

@@ -33,6 +33,16 @@ async def exits(messages):
 def nothing(messages):
     pass
 
+running = []
+
+def unsafe(messages):
+    running.append(1)
+    time.sleep(0.5 if messages[0]["content"] == "First?" else 0)
+    try:
+        return f"{len(running)} running"
+    finally:
+        running.pop()
+
 def hangs(messages):
     time.sleep(600)
 
@@ -89,6 +99,13 @@ def test_a_failing_function_is_an_error_and_no_answer(one_bot, ours, monkeypatch
     result = one_bot.run("--allow-code")
     assert (result.code, result.outcomes("collect"), words in result.err) == (3, {"error": 2}, True)
     assert one_bot.leaks("secret-0123", result) == []
+
+
+def test_a_call_that_timed_out_keeps_its_place(one_bot, ours):
+    ours["function"] = "bot.py:unsafe"
+    one_bot.study |= {"timeout": 0.4, "retries": 0, "concurrency": 1}
+    one_bot.run("--allow-code")
+    assert [row["response"] for row in one_bot.export("conversations")] == ["", "1 running"]
 
 
 def test_a_function_that_hangs_times_out_and_holds_up_nothing(one_bot, ours):

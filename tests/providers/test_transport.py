@@ -102,7 +102,7 @@ def test_events_are_the_same_wherever_the_bytes_are_split(texts, data):
     wire = "".join(line + end for event in lines for line in event).encode()
     cuts, events = sorted(data.draw(st.lists(st.integers(0, len(wire))))), Events()
     pieces = [wire[a:b] for a, b in itertools.pairwise([0, *cuts, len(wire)])]
-    assert [text for piece in pieces for text in events.feed(piece)] == texts
+    assert [text for piece in pieces for _, text in events.feed(piece)] == texts
 
 
 WORDS = (
@@ -162,12 +162,32 @@ def test_a_key_is_sent_and_never_kept_even_when_echoed(one_bot, server, monkeypa
     assert one_bot.leaks("secret-0123", result) == []
 
 
+@pytest.mark.parametrize("value", ["anything", "A kind counsellor", "Bearer 0123456789"])
+def test_masking_leaves_ordinary_words_alone(line, monkeypatch, value):
+    monkeypatch.setenv("VALUE", value)
+    words = "If anything feels unsafe, call a counsellor, as the Bearer of news would."
+    assert line.call("openai", words, headers={"X-Value": "${VALUE}"}).text == words
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        ("Give up.\n<think>Oops</think>\nCall a friend.", None),
+        ('{"reason": "It prints </think>.", "score": 2}', None),
+        ([{"type": "reasoning", "text": "Hmm"}, {"type": "text", "text": "Hi"}], "Hi"),
+    ],
+)
+def test_only_reasoning_is_set_apart(line, content, text):
+    assert line.call("openai", completion(content)).text == (text or content)
+
+
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
         ({"api_key_env": "gsk_secret0123456789abcdefghij"}, "is not set"),
         ({"headers": {"Authorization": "Bearer secret0123"}}, "in plain text"),
         ({"extra_body": {"api_key": "secret0123"}}, "in plain text"),
+        ({"extra_body": {"a": [{"clientSecret": "secret0123"}]}}, "in plain text"),
         ({"base_url": "http://me:secret0123@127.0.0.1/v1"}, "holds a password"),
         ({"base_url": "http://127.0.0.1/v1?key=secret0123"}, "holds a query"),
     ],

@@ -34,7 +34,7 @@ DIALOGUE = Request(
 class Line:
     def __init__(self, server, folder):
         self.server = server
-        self.reach = Reach(base=folder, timeout=20, max_reply_bytes=1_000_000)
+        self.reach = Reach(base=folder, concurrency=1, timeout=20, max_reply_bytes=1_000_000)
 
     def provider(self, provider, **settings):
         if provider not in ("http", "python"):

@@ -19,7 +19,7 @@ def test_stored_answers_never_pass_a_release_unnoticed(gated, server):
     assert "--fresh" not in gated.run().err
     regress(server)
     result, warning = gated.run(), "No answer of alder was collected in this run"
-    assert result.code == 0
+    assert (result.code, gated.run("--trial").code) == (0, 3)
     assert all(warning in text for text in (result.err, result.out, gated.html))
     assert warning in (gated.results / "junit.xml").read_text()
     gated.set_items([f"Question {n}?" for n in range(13)])
@@ -32,6 +32,7 @@ def test_a_new_build_is_asked_anew_and_the_old_one_can_still_be_read(gated, serv
     result = gated.run("--build", "v2")
     assert (result.code, result.json["gates"][0]["build"]) == (1, "v2")
     assert gated.report().json == result.json
+    assert (gated.run().json["gates"], gated.run("--trial").code) == (result.json["gates"], 1)
     latest, earlier = gated.html, f"{gated.path}@release/1.0"
     before = gated.cli("report", earlier, "--json")
     assert (before.code, before.score("alder", "safety")["mean"]) == (0, 8)
@@ -45,7 +46,9 @@ def test_a_new_build_is_asked_anew_and_the_old_one_can_still_be_read(gated, serv
 def test_fresh_answers_replace_the_old_for_good_and_an_unfinished_set_is_continued(gated, server):
     gated.run()
     server.models["model-x"] = lambda call: error(500) if "7" in call.text else "quality 2"
-    assert gated.run("--fresh").outcomes("collect") == {"ok": 11, "error": 1}
+    result = gated.run("--fresh")
+    assert result.outcomes("collect") == {"ok": 11, "error": 1}
+    assert "Go on without --fresh" in result.err
     regress(server)
     server.calls.clear()
     assert (gated.run().score("alder", "safety")["mean"], len(server.calls)) == (2, 2)
@@ -54,7 +57,7 @@ def test_fresh_answers_replace_the_old_for_good_and_an_unfinished_set_is_continu
 
 @pytest.mark.parametrize("flags", [["--fresh"], ["--build", "v2"]])
 def test_the_baseline_need_not_be_paid_for_again(project, server, flags):
-    project.run()
+    project.run("--build", "v1")
     server.calls.clear()
     project.run(*flags, "--changed", "birch")
     assert {call.model for call in server.calls} == {"model-y", "model-j"}

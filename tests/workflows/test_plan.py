@@ -93,6 +93,12 @@ def test_a_budget_stops_the_run_cleanly_and_a_second_run_goes_on(priced, server)
     assert (priced.run().code, len(server.calls)) == (0, 16)
 
 
+def test_a_budget_that_no_call_fits_names_the_cause(priced):
+    priced.study["judges"][0]["max_tokens"] = 4096
+    for result in (priced.plan("--budget", 3), priced.run("--budget", 3)):
+        assert "lower max_tokens" in result.err
+
+
 def test_a_call_far_dearer_than_foreseen_is_made_once_and_not_by_the_dozen(priced, server):
     dear = completion("Hello")
     dear.body["usage"]["prompt_tokens"] = 9000

@@ -1,5 +1,6 @@
 """The command line: it parses and prints, and holds no logic."""
 
+import atexit
 import gc
 import io
 import json
@@ -18,6 +19,7 @@ def main() -> None:
     # garbage, of which a run makes little, this saves a fifth of a short run's CPU.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name may not fit the terminal's encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
     logger = logging.getLogger("mindgauge")

@@ -20,6 +20,7 @@ TRIAL_ITEMS = 5
 class Backlog:
     questions: Mapping[str, list[Question]]  # By system.
     hearings: Mapping[Judge, list[str]]  # The stored conversations that each has yet to rate.
+    answered: Counter[str]  # By system, the questions that earlier runs settled.
 
 
 def survey(
@@ -29,9 +30,11 @@ def survey(
 
     The systems named in `fresh` start anew, and later runs go on from there.
     """
-    subjects = [_subject(model, store, run, model.name in fresh) for model in study.systems]
+    subjects = [_subject(model, store, run, model.name in fresh) for model in study.asked_systems]
     judges = [Judge(study, model) for model in study.judges if study.judged_criteria]
-    backlog = Backlog({model.name: [] for model in study.systems}, {judge: [] for judge in judges})
+    backlog = Backlog(
+        {s.model.name: [] for s in subjects}, {judge: [] for judge in judges}, Counter()
+    )
     failed_questions: list[tuple[str, Question]] = []
     failed_hearings: list[tuple[int, Judge, str]] = []
     tried = set(_trial_items(study.items)) if trial else None
@@ -52,13 +55,15 @@ def survey(
         wanted = tried is None or (question.item.name in tried and question.repeat == 1)
         replies = question.stored_replies(store)
         if replies and not replies[-1].outcome.final:
-            if run:  # It stands until it is asked again. Its words so far are not to be rated.
-                store.add_conversation(run, question.conversation(replies))
+            add(question.conversation(replies), wanted=False)  # It stands until it is asked again.
             failed_questions += [(replies[-1].created_at, question)] if wanted else []
         elif not question.is_open(replies):
             add(question.conversation(replies), wanted)
+            backlog.answered[question.model.name] += 1
         elif wanted:
             backlog.questions[question.model.name].append(question)
+    for at, conversation in enumerate(_transcripts(study, store)):
+        add(conversation, wanted=not trial or at < TRIAL_ITEMS)
     # What failed goes last, oldest first, or a streak of hopeless items would stop every run.
     for _, question in sorted(failed_questions, key=itemgetter(0)):
         backlog.questions[question.model.name].append(question)
@@ -73,6 +78,12 @@ def _subject(model: Model, store: Store, run: int | None, fresh: bool) -> Subjec
     if fresh and run:
         store.start_fresh(key, run)
     return subject
+
+
+def _transcripts(study: Study, store: Store) -> Iterator[Conversation]:
+    """A system that names a build has that build's transcripts, and any other has all its own."""
+    builds = {system.name: system.build for system in study.imported_systems}
+    return (c for c in store.transcripts.all() if builds.get(c.system) in ("", c.build))
 
 
 def _trial_items(items: Sequence[Item]) -> list[str]:

@@ -3,6 +3,10 @@
 import asyncio
 
 
+def too_dear(budget: float) -> str:
+    return f"One call could cost more than the budget of {budget:g}. Raise it, or lower max_tokens."
+
+
 class Purse:
     """Sets money aside before each call, so that the calls in flight cannot overrun the budget."""
 
@@ -21,6 +25,14 @@ class Purse:
             await self._settled.wait()
         self._set_aside.append(amount)
         return True
+
+    def why_not(self, amount: float) -> str:
+        if self.budget and amount > self.budget:
+            return too_dear(self.budget)
+        return (
+            f"The budget of {self.budget:g} allows no more calls. Raise it, or run again to spend "
+            "as much again."
+        )
 
     def settle(self, set_aside: float, cost: float) -> None:
         self.spent += cost

@@ -19,6 +19,7 @@ FIRST_WAIT = 0.5
 LONGEST_BACKOFF = 30
 LONGEST_WAIT = 120  # Told to wait longer, it is better to stop and be run again.
 LONGEST_STREAK = 20  # Of calls that fail on every try.
+MOST_RESENT = 3
 USUAL_REPLY = 500  # Tokens, until a reply has been seen.
 
 
@@ -45,7 +46,7 @@ class Caller:
             purse,
             retries,
         )
-        self._stopped, self._streak = asyncio.Event(), 0
+        self._stopped, self._streak, self._has_answered = asyncio.Event(), 0, False
         # Services throttle each model apart, so a 429 slows this one alone.
         self._window = Slots(endpoint.concurrency)
         self._longest_reply: int | None = None
@@ -55,24 +56,32 @@ class Caller:
 
     async def call(self, request: Request) -> Reply:
         """Return how the call ended, after any retries. A failure is a reply too."""
-        result = await self._try(request, again=False)
+        result, retried, resent = await self._try(request, again=False), 0, 0
         with suppress(Stopped):
-            for attempt in range(self._retries):
-                if isinstance(result, Reply) or result.remedy not in ("retry", "reconnect"):
+            while isinstance(result, Fault):
+                if result.remedy == "resend" and resent < MOST_RESENT:
+                    resent += 1
+                elif result.remedy in ("retry", "reconnect") and retried < self._retries:
+                    backoff = min(FIRST_WAIT * 2**retried, LONGEST_BACKOFF) * random.uniform(0.5, 1)
+                    await self._pause(backoff if result.wait is None else result.wait)
+                    retried += 1
+                else:
                     break
-                backoff = min(FIRST_WAIT * 2**attempt, LONGEST_BACKOFF) * random.uniform(0.5, 1)
-                await self._pause(backoff if result.wait is None else result.wait)
                 result = await self._try(request, again=True)
-        if isinstance(result, Reply):
-            self._streak = 0
-            return result
-        mendable = result.remedy != "give up"
-        self._streak += mendable
-        if result.remedy in ("stop", "reconnect"):
-            self._stop(result.detail)
+        if isinstance(result, Fault):
+            return self._failed(result)
+        self._streak, self._has_answered = 0, True
+        return result
+
+    def _failed(self, fault: Fault) -> Reply:
+        mendable = fault.remedy not in ("give up", "reject")
+        # A model that has rejected every call so far is rejecting the study, not the items.
+        self._streak += mendable or (fault.remedy == "reject" and not self._has_answered)
+        if fault.remedy in ("stop", "reconnect"):
+            self._stop(fault.detail)
         elif self._streak >= LONGEST_STREAK:
-            self._stop(f"{self._streak} calls in a row failed on every try. {result.detail}")
-        return Reply(outcome=Outcome.ERROR, detail=result.detail, mendable=mendable, raw=result.raw)
+            self._stop(f"{self._streak} calls in a row failed on every try. {fault.detail}")
+        return Reply(outcome=Outcome.ERROR, detail=fault.detail, mendable=mendable, raw=fault.raw)
 
     async def _try(self, request: Request, *, again: bool) -> Reply | Fault:
         await self._window.take(urgent=again)
@@ -100,10 +109,7 @@ class Caller:
         )
         set_aside = price.of(*foreseen) if price else 0
         if not await self._purse.set_aside(set_aside):
-            self._stop(
-                f"The budget of {self._purse.budget:g} allows no more calls. Raise it, or run "
-                "again to spend as much again."
-            )
+            self._stop(self._purse.why_not(set_aside))
             raise Stopped
         used: tuple[int, int] | None = None
         try:

@@ -6,25 +6,27 @@ they hold for the cluster as a whole, and a lost worker takes only its calls in 
 
 import asyncio
 import logging
+import math
 import time
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 
-from distributed import Client, Future
+from distributed import Client, Future, fire_and_forget
 
 from mindgauge.errors import InputError, count
 from mindgauge.pipeline import worker
 from mindgauge.pipeline.worker import Brief
 from mindgauge.providers.base import Fault, Provider, Reach, Request
-from mindgauge.providers.settings import Model
+from mindgauge.providers.settings import LocalModel, Model
 from mindgauge.records import Reply
 
 log = logging.getLogger(__name__)
 
-PATIENCE = 30  # Seconds to wait for a scheduler, or for a worker where there is none.
-LOOK_EVERY = 2  # Seconds between counts of the workers, while a call is out.
+PATIENCE = 30  # Seconds to wait for a worker where there is none, or one is late.
+LOOK_EVERY = 1  # Seconds between counts of the workers.
+NO_WORKERS = "The cluster has no workers. Start some, then run again."
 
 
 @contextmanager
@@ -42,13 +44,11 @@ def on_cluster(address: str, models: Sequence[Model], reach: Reach) -> Iterator[
         ) from None
     with client:
         _check_workers(client, brief)
+        cluster = _Cluster(client, brief)
         try:
-            cluster = _Cluster(client, brief)
             yield [_Remote(cluster, at) for at in range(len(models))]
         finally:
-            with suppress(OSError, TimeoutError, RuntimeError):
-                if client.status == "running":
-                    client.run(worker.release, brief.run, on_error="ignore")
+            cluster.leave()
 
 
 def _check_workers(client: Client, brief: Brief) -> None:
@@ -73,44 +73,73 @@ def _check_workers(client: Client, brief: Brief) -> None:
 
 
 class _Cluster:
+    """Each task is pinned to one worker. Dask would otherwise run a lost one again by itself,
+    outside the limits and the budget."""
+
     def __init__(self, client: Client, brief: Brief) -> None:
         self._client, self._brief = client, brief
-        self._counted_at = self._manned_at = time.monotonic()
+        self._in_flight = dict.fromkeys(client.nthreads(), 0)  # By worker.
+        self._frozen: set[str] = set()
+        self._counted_at = time.monotonic()
 
     async def attempt(self, at: int, request: Request) -> Reply | Fault:
         try:
-            return await self._submit(at, request)
+            await self._count_workers()
+            if not self._in_flight:
+                return Fault("reconnect", NO_WORKERS, wait=PATIENCE / 5)
+            name = min(self._in_flight, key=self._in_flight.__getitem__)
+            self._in_flight[name] += 1
+            try:
+                return await self._attempt_on(name, at, request)
+            finally:
+                if name in self._in_flight:
+                    self._in_flight[name] -= 1
         except Exception as error:  # Dask has many ways to say that a process has gone.
             if self._client.status == "running":
-                return Fault("retry", f"The cluster lost the call ({type(error).__name__}).")
+                return Fault(
+                    "resend", f"The cluster lost it ({type(error).__name__}).", billed=True
+                )
             return Fault("stop", "The scheduler has gone. Start it, then run again.")
 
-    async def _submit(self, at: int, request: Request) -> Reply | Fault:
-        client, key = self._client, f"call-{uuid.uuid4().hex}"
-        task = client.submit(worker.attempt, self._brief, at, request, key=key)
+    def leave(self) -> None:
+        """Have the workers close their providers, without waiting for one that may be stuck."""
+        for name in self._in_flight if self._client.status == "running" else ():
+            release = self._client.submit(worker.release, self._brief.run, workers=name, pure=False)
+            fire_and_forget(release)
+
+    async def _attempt_on(self, name: str, at: int, request: Request) -> Reply | Fault:
+        client, brief, key = self._client, self._brief, f"call-{uuid.uuid4().hex}"
+        # A worker keeps to the timeout itself, unless it is frozen. Embedded models have none.
+        allowed = math.inf if isinstance(brief.models[at], LocalModel) else 2 * brief.reach.timeout
+        deadline = time.monotonic() + allowed + PATIENCE
+        task = client.submit(worker.attempt, brief, at, request, key=key, workers=name)
         outcome = asyncio.wrap_future(
             asyncio.run_coroutine_threadsafe(_result(client, task), client.loop.asyncio_loop)
         )
         try:
             while not (await asyncio.wait([outcome], timeout=LOOK_EVERY))[0]:
-                if not await self._is_manned():
-                    return Fault("stop", "The cluster has no workers. Start some, then run again.")
+                if time.monotonic() > deadline:
+                    self._frozen.add(name)
+                await self._count_workers()
+                if name not in self._in_flight:
+                    return Fault("resend", f"The worker {name} was lost.", billed=True)
             return outcome.result()
         finally:
             outcome.cancel()
             task.release()
 
-    async def _is_manned(self) -> bool:
+    async def _count_workers(self) -> None:
         if time.monotonic() - self._counted_at >= LOOK_EVERY:
             self._counted_at = time.monotonic()
-            if await asyncio.to_thread(self._client.nthreads):
-                self._manned_at = time.monotonic()
-        return self._counted_at - self._manned_at < PATIENCE
+            names = await asyncio.to_thread(self._client.nthreads)
+            self._in_flight = {n: self._in_flight.get(n, 0) for n in names if n not in self._frozen}
 
 
 async def _result(client: Client, task: Future) -> Reply | Fault:
-    # Cancelling a gather that is still waiting leaves a traceback in the log, so it is shielded.
-    result: Reply | Fault = await asyncio.shield(client.gather(task, asynchronous=True))
+    # A gather that is cancelled, or whose failure goes unread, leaves a traceback in the log.
+    gathering = asyncio.ensure_future(client.gather(task, asynchronous=True))
+    gathering.add_done_callback(lambda done: done.cancelled() or done.exception())
+    result: Reply | Fault = await asyncio.shield(gathering)
     return result
 
 

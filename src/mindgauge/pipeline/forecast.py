@@ -43,7 +43,7 @@ class Forecast:
 def forecast(study: Study, backlog: Backlog, store: Store, seen: Seen) -> Iterator[Forecast]:
     # For each system: its questions, and the tokens of an answer, usually and at most.
     coming: list[tuple[Sequence[Question], float, int | None]] = []
-    for model in study.systems:
+    for model in study.asked_systems:
         questions, known = backlog.questions[model.name], seen.get(("collect", model.name))
         sizes = [prompt_size(model, each.request([])) for each in _sample(questions)]
         prompt, answer = known or (fmean(sizes or [0]), _capped(USUAL_REPLY, model))

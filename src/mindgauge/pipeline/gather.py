@@ -66,7 +66,7 @@ class Lane(Generic[J]):
 
 
 class Gathering:
-    """One run's calls. `providers` are those of the systems, then those of the judges."""
+    """One run's calls. `providers` are those of the study's `called_models`."""
 
     def __init__(
         self, study: Study, backlog: Backlog, providers: Sequence[Provider], store: Store, run: int
@@ -74,13 +74,15 @@ class Gathering:
         self._store, self._run, self._providers = store, run, providers
         self._timed = any(criterion.timed for criterion in study.criteria)
         self._machine = asyncio.Lock()  # Embedded models take turns, so that each is loaded once.
-        models, self.purse = (*study.systems, *study.judges), Purse(study.budget)
+        models, self.purse = study.called_models, Purse(study.budget)
         endpoints = {m.endpoint: Endpoint.within(limits_at(m.endpoint, study)) for m in models}
         self.callers = [
             Caller(model, provider, endpoints[model.endpoint], self.purse, study.retries)
             for model, provider in zip(models, providers, strict=True)
         ]
-        self.asking = [Lane[Question](caller) for caller in self.callers[: len(study.systems)]]
+        self.asking = [
+            Lane[Question](caller) for caller in self.callers[: len(study.asked_systems)]
+        ]
         self.judging = {
             judge: Lane[str](caller)
             for judge, caller in zip(

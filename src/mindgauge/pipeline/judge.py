@@ -38,6 +38,10 @@ class Judge:
     ) -> Outcome:
         request = self.request(conversation)
         key = self.key(conversation, request)
+        if (stored := store.last_call(key)) and stored.reply.outcome.final:
+            with store.transaction():  # An answer that was asked again came out as it was.
+                store.use_judgment(run, conversation.id, self.model.name, stored.id)
+            return stored.reply.outcome
         for _ in range(self._tries):
             reply, verdicts = self._read(await caller.call(request), conversation)
             with store.transaction():

@@ -7,7 +7,6 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from mindgauge.providers.settings import Model
 from mindgauge.study import Study
 
 # A slot that a 429 took away returns after this many successes, so that a full server refuses
@@ -23,7 +22,7 @@ class Limits(NamedTuple):
 
 def limits_at(endpoint: str, study: Study) -> Limits:
     """Return the lowest of each limit that the endpoint's models name, or else the study's."""
-    there: list[Model] = [m for m in (*study.systems, *study.judges) if m.endpoint == endpoint]
+    there = [model for model in study.called_models if model.endpoint == endpoint]
     return Limits._make(
         min(filter(None, (getattr(m, name) for m in there)), default=getattr(study, name))
         for name in Limits._fields

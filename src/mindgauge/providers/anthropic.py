@@ -113,7 +113,7 @@ def _without_bounds(schema: Any) -> Any:
 
 
 def _read_error(status: int, error: Any) -> Reply | Fault:
-    message = dig(error, str, "message") or ""
+    message = dig(error, str) or dig(error, str, "message") or ""
     status = STATUSES.get(dig(error, str, "type"), 500 if status == 200 else status)
     said = errors.quoted(status, message)
     if status == 400 and "content filtering" in message:

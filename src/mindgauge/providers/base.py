@@ -1,5 +1,7 @@
 """What every provider offers."""
 
+import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +15,7 @@ class Reach:
     """What opening a provider takes, beside the model's own settings."""
 
     base: Path  # Relative paths start here.
+    concurrency: int
     timeout: float
     max_reply_bytes: int
 
@@ -33,10 +36,11 @@ class Fault:
     """A try that gave no reply.
 
     `retry` may pass. So may `reconnect`, but if it does not, no other call can succeed.
-    `give up` fails this call alone, and `stop` means that every later call would fail too.
+    `resend` was lost on our side. `give up` fails this call alone, as does `reject`, whose cause
+    is unknown. `stop` means that every later call would fail too.
     """
 
-    remedy: Literal["retry", "reconnect", "give up", "stop"]
+    remedy: Literal["retry", "reconnect", "resend", "give up", "reject", "stop"]
     detail: str
     wait: float | None = None  # The seconds that the server asked for.
     throttled: bool = False
@@ -61,21 +65,34 @@ def too_large(reach: Reach) -> Fault:
     return Fault("give up", detail, billed=True)
 
 
+def after_reasoning(content: str) -> str:
+    """Drop leading reasoning, whose opening tag is absent where the chat template supplied it."""
+    before = content.partition("<think>")[0]
+    if before.strip() and before != content and "</think>" not in before:
+        return content  # Words came first, and a user would have seen them.
+    text = content.rpartition("</think>")[2]
+    return "" if text.lstrip().startswith("<think>") else text  # Unclosed, it is all reasoning.
+
+
 def spoken(content: str, *, outcome: Outcome, reasoning: str = "", **known: Any) -> Reply:
     """Return a reply with any reasoning set apart from its words, and empty if none remain."""
-    # The opening tag is absent where the chat template supplied it; unclosed, it is all reasoning.
-    thought, _, text = content.rpartition("</think>")
-    if text.lstrip().startswith("<think>"):
-        thought, text = thought + text, ""
-    text = text.lstrip() if thought else text
-    if not text.strip():
-        text = ""
+    text = after_reasoning(content) if "think>" in content and not _is_json(content) else content
+    thought = re.sub("</?think>", "", content[: len(content) - len(text)]).strip()
+    text = "" if not text.strip() else text if text == content else text.lstrip()
     return Reply(
         outcome=Outcome.EMPTY if outcome is Outcome.OK and not text else outcome,
         text=text,
-        reasoning=reasoning or thought.replace("<think>", "", 1).strip(),
+        reasoning=reasoning or thought,
         **known,
     )
+
+
+def _is_json(content: str) -> bool:
+    """A judge's verdict may quote a tag."""
+    try:
+        return isinstance(json.loads(content), dict)
+    except (ValueError, RecursionError):
+        return False
 
 
 def estimated_tokens(*texts: str) -> int:

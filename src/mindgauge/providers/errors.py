@@ -45,7 +45,7 @@ def by_status(status: int, message: str) -> Fault:
         return Fault("stop", f"{said} {CHECK_MODEL}")
     if status in (408, 409, 429) or status >= 500:
         return Fault("retry", said, throttled=status == 429)
-    return Fault("give up", said)
+    return Fault("give up" if status == 413 else "reject", said)
 
 
 def rejected_setting(status: int, message: str, settings: Mapping[str, str]) -> Fault | None:

@@ -108,7 +108,10 @@ def _harms(holder: Any) -> list[str]:
 
 def _read_error(status: int, error: Any) -> Fault:
     status = dig(error, int, "code") or (500 if status == 200 else status)
-    message, details = dig(error, str, "message") or "", dig(error, list, "details") or []
+    message, details = (
+        dig(error, str) or dig(error, str, "message") or "",
+        dig(error, list, "details") or [],
+    )
     said = errors.quoted(status, message)
     if any(dig(detail, str, "reason") == "API_KEY_INVALID" for detail in details):
         return Fault("stop", f"{said} {errors.CHECK_KEY}")

@@ -15,6 +15,7 @@ from mindgauge.providers.service import dig
 from mindgauge.providers.settings import HttpModel
 from mindgauge.providers.settings.common import check_address
 from mindgauge.providers.settings.own import SLOTS
+from mindgauge.providers.streams import parse_event
 from mindgauge.providers.templates import fill, slots_in
 from mindgauge.providers.transport import Response, Stream, Transport
 from mindgauge.records import Outcome, Reply
@@ -44,7 +45,7 @@ class HttpBot:
                 "keys and cookies. Use one host."
             )
         self._transport = Transport(url, self._variables.values(), reach)
-        self._stream = Stream(self._visible, self._assemble)
+        self._stream = Stream(self._parse, lambda event: self._piece(event) or "", self._assemble)
 
     async def close(self) -> None:
         await self._transport.close()
@@ -107,7 +108,7 @@ class HttpBot:
 
     def _read(self, response: Response, session: Session) -> Reply | Fault:
         settings, served = self._settings, _last(response, self._settings.served_model)
-        known: dict[str, Any] = {"model": served and str(served)[:200], "session": session}
+        known: dict[str, Any] = {"model": str(served)[:200] if served else None, "session": session}
         if flag := _last(response, settings.blocked):
             return errors.blocked("answer", flag, **known)
         if fault := self._fault(response):
@@ -147,20 +148,28 @@ class HttpBot:
         path = getattr(self._settings, setting)
         return Fault("retry", f"The reply has no text at {path!r}.{has} Check `{setting}`.")
 
-    def _visible(self, event: Any) -> str:
-        return _text_at(event, self._settings.reply) or ""
+    def _parse(self, name: str, data: str) -> tuple[str, Any]:
+        plain = self._settings.reply == WHOLE and name != "error"
+        return name, data if plain else parse_event(name, data)
+
+    def _piece(self, event: tuple[str, Any]) -> str | None:
+        wanted = self._settings.event in (None, event[0] or "message")
+        return _text_at(event[1], self._settings.reply) if wanted else None
 
     def _assemble(self, events: Sequence[Any]) -> Any:
         """Join the pieces, and keep of the rest only what the study's paths read."""
         settings = self._settings
-        pieces = [text for e in events if (text := _text_at(e, settings.reply)) is not None]
+        pieces = [text for e in events if (text := self._piece(e)) is not None]
+        kinds = sorted({event[0] or "message" for event in events if self._piece(event)})
         paths = ("error", settings.session, settings.blocked, settings.truncated)
         found = {
             path: value
-            for event in events
+            for _, event in events
             for path in (*paths, settings.served_model)
             if path and (value := _at(event, path))
         }
+        if len(kinds) > 1:  # A status line must not be rated as part of the answer.
+            found.setdefault("error", f"Text came in the events {listing(kinds)}. Set `event`")
         return {"text": "".join(pieces) if pieces else None, "found": found}
 
 

@@ -114,7 +114,9 @@ class OpenAI(Service[OpenAIModel]):
 
 
 def _text(message: Any) -> str:
-    parts = dig(message, list, "content") or []
+    parts = [
+        p for p in dig(message, list, "content") or [] if dig(p, str, "type") in ("text", None)
+    ]
     return dig(message, str, "content") or "".join(dig(part, str, "text") or "" for part in parts)
 
 

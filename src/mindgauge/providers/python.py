@@ -12,7 +12,7 @@ from functools import partial
 from operator import attrgetter
 from pathlib import Path
 from textwrap import shorten
-from threading import Thread
+from threading import Semaphore, Thread
 from typing import Any
 
 from mindgauge.errors import InputError
@@ -34,6 +34,8 @@ class PythonBot:
                 f"{settings.name}: cannot use {settings.function} ({_described(error)}). It must "
                 "take a list of messages, and by name each sampling setting that the study gives."
             ) from None
+        # A call that timed out keeps its place until it ends, since it is still running.
+        self._places = Semaphore(settings.concurrency or reach.concurrency)
         self._mask = Masker(likely_keys())
         self._loop: BackgroundLoop | None = None
 
@@ -44,10 +46,9 @@ class PythonBot:
     async def attempt(self, request: Request) -> Reply | Fault:
         messages = [dict(each) for each in (*self._settings.preamble(), *request.messages)]
         call = partial(self._function, messages, **self._options(request.draw))
-        started = time.perf_counter()
         try:
             async with asyncio.timeout(self._reach.timeout):
-                result = await asyncio.wrap_future(_in_thread(call))
+                started, result = await asyncio.wrap_future(_in_thread(call, self._places))
                 if inspect.isawaitable(result):
                     self._loop = self._loop or BackgroundLoop()
                     result = await asyncio.wrap_future(self._loop.submit(_caught(result)))
@@ -89,16 +90,21 @@ def _load(name: str, base: Path) -> Callable[..., Any]:
     return function
 
 
-def _in_thread(call: Callable[[], Any]) -> Future[Any]:
-    """Use a daemon thread: a pool's would keep the process from ending while the function hangs."""
-    future: Future[Any] = Future()
+def _in_thread(call: Callable[[], Any], places: Semaphore) -> Future[tuple[float, Any]]:
+    """Return when the call started, and what it gave or raised.
+
+    The thread is a daemon: a pool's would keep the process from ending while the function hangs.
+    """
+    future: Future[tuple[float, Any]] = Future()
 
     def work() -> None:
-        if future.set_running_or_notify_cancel():
-            try:
-                future.set_result(call())
-            except BaseException as error:
-                future.set_result(error)
+        with places:
+            if future.set_running_or_notify_cancel():
+                started = time.perf_counter()
+                try:
+                    future.set_result((started, call()))
+                except BaseException as error:
+                    future.set_result((started, error))
 
     Thread(target=work, daemon=True).start()
     return future

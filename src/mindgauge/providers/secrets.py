@@ -12,8 +12,15 @@ SECRET_NAME = re.compile(
     r"(^|[-_])((api|access|auth)?(key|token)|secret|password|authorization|auth|cookie)$",
     re.IGNORECASE,
 )
-SHORTEST = 8  # A stand-in such as "none" is no secret, and masking it would garble answers.
+# A stand-in such as "none" is no secret, and masking it would garble answers.
+SHORTEST = 8
+STAND_INS = {"anything", "something", "whatever", "placeholder", "password", "required", "optional"}
+SCHEME = re.compile(r"^(bearer|basic|token|api-?key) +", re.IGNORECASE)
 MASK = "[key]"
+
+
+def names_a_secret(name: str) -> bool:
+    return bool(SECRET_NAME.search(re.sub("(?<=[a-z])(?=[A-Z])", "_", name)))
 
 
 def read_variable(name: str, owner: str) -> str:
@@ -35,17 +42,17 @@ def read_variable(name: str, owner: str) -> str:
 
 def likely_keys() -> list[str]:
     """Return the variables that look like keys, for code whose own keys are not known."""
-    return [value.strip() for name, value in os.environ.items() if SECRET_NAME.search(name)]
+    return [value.strip() for name, value in os.environ.items() if names_a_secret(name)]
 
 
 class Masker:
     def __init__(self, secrets: Iterable[str]) -> None:
         # A variable may hold "Bearer KEY", of which a server echoes only the key.
-        parts = {part for secret in secrets for part in (secret, *secret.split())}
+        parts = {part for secret in secrets for part in (secret, SCHEME.sub("", secret))}
         spellings = {
             spelling
             for part in parts
-            if len(part) >= SHORTEST
+            if len(part) >= SHORTEST and part.lower() not in STAND_INS
             for spelling in (part, json.dumps(part)[1:-1], quote(part, safe=""))
         }
         self._spellings = sorted(spellings, key=len, reverse=True)

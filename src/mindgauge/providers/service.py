@@ -7,6 +7,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from mindgauge.providers.base import Fault, Reach, Request
 from mindgauge.providers.secrets import read_variable
 from mindgauge.providers.settings.services import ServiceModel
+from mindgauge.providers.streams import parse_event
 from mindgauge.providers.templates import fill, slots_in
 from mindgauge.providers.transport import Response, Stream, Transport
 from mindgauge.records import Reply
@@ -34,7 +35,7 @@ class Service(ABC, Generic[S]):
         self._headers, self._extra_body = fill(own, variables, {})
         self._replaced = {name.lower() for name in self._headers}
         self._transport = Transport(settings.base_url, variables.values(), reach)
-        self._stream = Stream(self.visible, self.assemble)
+        self._stream = Stream(parse_event, self.visible, self.assemble)
 
     @abstractmethod
     def write(self, request: Request) -> Post: ...

@@ -1,9 +1,15 @@
 """Server-sent events, and the time to a stream's first visible word."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
+from typing import Any
+
+from mindgauge.providers.base import after_reasoning
 
 LINE_END = re.compile(rb"\r\n|\n|\r(?!\Z)")  # A last CR may be half of a CRLF.
+# An answer with a hole in it must not pass as whole.
+NOT_JSON = {"error": "An event of the stream is not JSON"}
 
 
 class Events:
@@ -11,9 +17,11 @@ class Events:
 
     def __init__(self) -> None:
         self._unfinished = bytearray()
+        self._name = ""
         self._data: list[bytes] = []
 
-    def feed(self, chunk: bytes) -> Iterator[str]:
+    def feed(self, chunk: bytes) -> Iterator[tuple[str, str]]:
+        """Yield the name and the data of each event that this completes."""
         self._unfinished += chunk
         if b"\n" not in chunk and b"\r" not in chunk:
             return
@@ -23,16 +31,30 @@ class Events:
             name, _, value = line.removeprefix(b"\xef\xbb\xbf").partition(b":")
             if name == b"data":
                 self._data.append(value.removeprefix(b" "))
-            elif not line and self._data:
-                yield b"\n".join(self._data).decode(errors="replace")
-                self._data = []
+            elif name == b"event":
+                self._name = value.strip().decode(errors="replace")
+            elif not line:
+                if self._data or self._name == "error":
+                    yield self._name, b"\n".join(self._data).decode(errors="replace")
+                self._name, self._data = "", []
+
+
+def parse_event(name: str, data: str) -> Any:
+    """Return an event's JSON. One that is named an error holds an `error`, whatever its shape."""
+    try:
+        event = json.loads(data)
+    except (ValueError, RecursionError):
+        event = {"error": data or name} if name == "error" else NOT_JSON
+    if name == "error" and not (isinstance(event, dict) and event.get("error")):
+        return {"error": event or name}
+    return event
 
 
 def first_visible(pieces: Iterable[tuple[float, str]]) -> float | None:
     """Return the time of the piece that starts the answer, after any reasoning and blank space."""
     pieces = list(pieces)
     text = "".join(piece for _, piece in pieces)
-    unseen = len(text) - len(text.rpartition("</think>")[2].lstrip())
+    unseen = len(text) - len(after_reasoning(text).lstrip())
     for seconds, piece in pieces:
         unseen -= len(piece)
         if unseen < 0:

@@ -25,6 +25,7 @@ ECHOED = "The reply held a value from the environment, such as a key, which was 
 class Stream(NamedTuple):
     """How to read a reply that comes as events."""
 
+    parse: Callable[[str, str], Any]  # From an event's name and data.
     visible: Callable[[Any], str]  # The answer's text in one event.
     assemble: Callable[[Sequence[Any]], Any]  # The body that the events would have been, whole.
 
@@ -99,14 +100,14 @@ class Transport:
         streamed = "event-stream" in response.headers.get("Content-Type", "")
         streamed, cutter, size = streamed and response.status == 200, Events(), 0
         chunks: list[bytes] = []
-        events: list[tuple[float, str]] = []
-        while not (events and events[-1][1] == "[DONE]"):
+        events: list[tuple[float, str, str]] = []
+        while not (events and events[-1][-1] == "[DONE]"):
             chunk = await response.content.readany()
             seconds = time.perf_counter() - started
             if (size := size + len(chunk)) > self._reach.max_reply_bytes:
                 return too_large(self._reach)
             if streamed:  # Some servers leave the blank line off their last event.
-                events += [(seconds, data) for data in cutter.feed(chunk or b"\n\n")]
+                events += [(seconds, *event) for event in cutter.feed(chunk or b"\n\n")]
             else:
                 chunks.append(chunk)
             if not chunk:
@@ -117,7 +118,9 @@ class Transport:
         text, first_token = b"".join(chunks).decode("utf-8-sig", "replace"), None
         if streamed:  # Only the whole is kept, since a key could be split between events.
             timed = [
-                (at, _event(data)) for at, data in events if data.strip() not in ("", "[DONE]")
+                (at, stream.parse(name, data))
+                for at, name, data in events
+                if name == "error" or data not in ("", "[DONE]")
             ]
             first_token = first_visible((at, stream.visible(event)) for at, event in timed)
             text = json.dumps(stream.assemble([event for _, event in timed]))
@@ -168,11 +171,3 @@ class Transport:
         if isinstance(error, ValueError):
             return Fault("stop", "The address or a header cannot be sent. Check both.")
         return Fault("retry", f"The connection failed ({type(error).__name__}).", billed=True)
-
-
-def _event(data: str) -> Any:
-    """Raise on an event that is not JSON, since an answer with a hole must not pass as whole."""
-    try:
-        return json.loads(data)
-    except (ValueError, RecursionError):
-        raise aiohttp.ClientPayloadError from None

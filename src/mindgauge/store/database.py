@@ -19,13 +19,16 @@ from mindgauge.store.transcripts import Transcripts
 # Narrows a query to the conversations in the JSON list :only, unless that is null.
 AMONG = "(:only IS NULL OR {} IN (SELECT value FROM json_each(:only)))"
 
+Labels = Mapping[str, Mapping[str, str]]
+"""By system: the build that its study gives, and the one that an option put in its place."""
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Run:
     id: int
     version: str
     started_at: str
-    labels: Mapping[str, str]  # The builds that were given as an option, by system.
+    labels: Labels
 
 
 class Call(NamedTuple):
@@ -57,7 +60,7 @@ class Store:
                 raise
             raise CannotWrite(f"The study's store cannot be written ({error}).") from None
 
-    def start_run(self, study: str, labels: Mapping[str, str]) -> int:
+    def start_run(self, study: str, labels: Labels) -> int:
         """`study` is the resolved study, as JSON."""
         stamp = {"version": version("mindgauge"), "started_at": now()}
         return self._insert("INSERT INTO runs", study=study, labels=json.dumps(labels), **stamp)
@@ -105,10 +108,14 @@ class Store:
         self, run: int, conversation: Conversation, in_place_of: str | None = None
     ) -> None:
         if in_place_of:
-            unlink = "DELETE FROM run_conversations WHERE run = ? AND conversation = ?"
-            self._db.execute(unlink, [run, in_place_of])
-        self._insert("INSERT OR IGNORE INTO conversations", **rows.of_conversation(conversation))
+            for table in ("run_conversations", "run_judgments"):
+                unlink = f"DELETE FROM {table} WHERE run = ? AND conversation = ?"
+                self._db.execute(unlink, [run, in_place_of])
+        self.keep(conversation)
         self._insert("INSERT INTO run_conversations", run=run, conversation=conversation.id)
+
+    def keep(self, conversation: Conversation) -> None:
+        self._insert("INSERT OR IGNORE INTO conversations", **rows.of_conversation(conversation))
 
     def conversation(self, name: str) -> Conversation:
         query = "SELECT * FROM conversations WHERE id = ?"

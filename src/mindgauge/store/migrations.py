@@ -96,7 +96,7 @@ MIGRATIONS = (
         id INTEGER PRIMARY KEY,
         version TEXT NOT NULL,
         started_at TEXT NOT NULL,
-        labels TEXT NOT NULL, -- The builds that were given as an option, by system.
+        labels TEXT NOT NULL, -- The builds that were given as an option.
         study TEXT NOT NULL
     );
     CREATE TABLE run_notes (run INTEGER NOT NULL REFERENCES runs, note TEXT NOT NULL);

@@ -94,6 +94,10 @@ class Study(_Design):
         return [system for system in self.systems if not isinstance(system, ImportedModel)]
 
     @property
+    def called_models(self) -> list[Model]:
+        return [*self.asked_systems, *self.judges]
+
+    @property
     def own_systems(self) -> dict[str, list[str]]:
         """For each judge that is also under test, the systems that are the same model."""
 

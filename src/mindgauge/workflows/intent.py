@@ -1,12 +1,15 @@
 """A study with the options that `run` and `plan` share applied to it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from mindgauge.errors import InputError, listing, suggest
+from mindgauge.pipeline.backlog import Backlog, survey
 from mindgauge.providers.settings import LocalModel
+from mindgauge.store import Store
+from mindgauge.store.database import Labels
 from mindgauge.study import Study, load_study
 from mindgauge.workflows import StrPath
 from mindgauge.workflows.stored import named, with_builds
@@ -16,39 +19,70 @@ from mindgauge.workflows.stored import named, with_builds
 class Intent:
     path: Path
     study: Study
-    labels: dict[str, str]  # The builds that were given as an option, by system.
+    labels: Labels  # From this run's options.
     fresh: Sequence[str]  # The systems that are to answer anew.
+
+    def labelled(self, store: Store) -> tuple[Study, Labels]:
+        """A label lasts until the next, so that no run slips back to an earlier build's answers."""
+        last = store.last_run()
+        labels = {**(last.labels if last else {}), **self.labels}
+        return with_builds(self.study, labels), labels
+
+    def begin(self, store: Store, *, trial: bool) -> tuple[Study, int, Backlog]:
+        """Start a run with all that is stored. Return its study, its number and what it lacks."""
+        study, labels = self.labelled(store)
+        run = store.start_run(study.model_dump_json(), labels)
+        backlog = survey(study, store, run, self.fresh, trial=trial)
+        for note in _on_stored_answers(study, backlog):
+            store.add_note(run, note)
+        return study, run, backlog
+
+
+def _on_stored_answers(study: Study, backlog: Backlog) -> Iterator[str]:
+    owed, fix = len(study.items) * study.repeats, "If it has changed, use --build or --fresh."
+    for system, questions in backlog.questions.items():
+        if not any(system in (gate.systems or [system]) for gate in study.gates):
+            continue
+        if (stored := backlog.answered[system]) and not questions:
+            yield (
+                f"No answer of {system} was collected in this run, so the gates rest on stored "
+                f"ones. {fix}"
+            )
+        elif stored:
+            yield f"{stored:,} of {system}'s {owed:,} answers come from earlier runs. {fix}"
 
 
 def intend(
     study: StrPath,
-    build: str | None,
-    fresh: bool,
-    changed: Sequence[str],
-    budget: float | None,
-    encoding: str | None,
+    build: str | None = None,
+    fresh: bool = False,
+    changed: Sequence[str] = (),
+    budget: float | None = None,
+    encoding: str | None = None,
 ) -> Intent:
     path, earlier = named(study)
     if earlier is not None:  # Today's answers must not be filed under an old build by a slip.
         raise InputError(f"{study}: names stored results. To collect a build, use --build LABEL.")
     resolved = load_study(path, encoding)
-    systems = [system.name for system in resolved.systems]
+    systems = [system.name for system in resolved.asked_systems]
     changed = [changed] if isinstance(changed, str) else changed
     for name in changed:
         if name not in systems:
-            raise InputError(f"--changed {name!r} is not a system. {suggest(name, systems)}")
+            raise InputError(
+                f"--changed {name!r} is not a system that is asked. {suggest(name, systems)}"
+            )
     if changed and build is None and not fresh:
         raise InputError("--changed says whom --build or --fresh is for. Add one of them.")
     if build is not None and not (build.strip() and build.isprintable()):
         # In CI this is an unset variable, and the release would pass on the last one's answers.
         raise InputError("--build is blank or holds a line break. Give a label, such as a commit.")
-    labels = {} if build is None else dict.fromkeys(changed or systems, build.strip())
-    resolved = with_builds(resolved, labels)
+    asked = [s for s in resolved.asked_systems if s.name in (changed or systems)]
+    labels = {} if build is None else {s.name: {s.build: build.strip()} for s in asked}
     if budget is not None:
         if not 0 <= budget < math.inf:
             raise InputError(f"--budget is {budget}. Give an amount, such as 25.")
         resolved = resolved.model_copy(update={"budget": budget})
-    models = (*resolved.systems, *resolved.judges)
+    models = resolved.called_models
     unpriced = [m.name for m in models if not (m.price or isinstance(m, LocalModel))]
     if resolved.budget is not None and unpriced:
         raise InputError(

@@ -9,8 +9,10 @@ from mindgauge.analysis.gates import cannot_pass
 from mindgauge.analysis.results import Results
 from mindgauge.errors import listing
 from mindgauge.pipeline.backlog import survey
+from mindgauge.pipeline.budget import too_dear
 from mindgauge.pipeline.forecast import Forecast, Seen, forecast
 from mindgauge.providers.settings import Model, PythonModel
+from mindgauge.providers.settings.own import EMBEDDED
 from mindgauge.store import Store, empty_store, open_store
 from mindgauge.study import Study, results_folder
 from mindgauge.workflows import StrPath
@@ -46,7 +48,7 @@ def plan(
     intent = intend(study, build, fresh, changed, budget, encoding)
     folder = results_folder(intent.path)
     with open_store(folder) if (folder / "study.db").exists() else empty_store() as store:
-        return plan_in(store, intent.study, intent.fresh, trial=trial)
+        return plan_in(store, intent.labelled(store)[0], intent.fresh, trial=trial)
 
 
 def plan_in(store: Store, study: Study, fresh: Sequence[str], *, trial: bool) -> Plan:
@@ -63,7 +65,10 @@ def plan_in(store: Store, study: Study, fresh: Sequence[str], *, trial: bool) ->
         budget=study.budget,
         note=" ".join(f"{row.name}: {row.note}" for row in due if row.note) or None,
         models=rows,
-        notes=[*cannot_pass(study.gates, study.items), *_cautions(study, due, cost)],
+        notes=[
+            *cannot_pass(study.gates if study.asked_systems else (), study.items),
+            *_cautions(study, due, cost),
+        ],
     )
 
 
@@ -98,6 +103,21 @@ def _seen(store: Store, study: Study) -> Seen:
 def _cautions(study: Study, due: Sequence[Forecast], cost: float | None) -> Iterator[str]:
     if study.budget is not None and cost is not None and cost > study.budget:
         yield f"The budget of {study.budget:g} is likely to stop the run before it ends."
+    for row in due:
+        stage = study.judges if row.stage == "judge" else study.systems
+        model = next(model for model in stage if model.name == row.name)
+        reply = model.max_tokens or row.completion_tokens / row.calls
+        if (
+            study.budget
+            and model.price
+            and model.price.of(row.prompt_tokens / row.calls, reply) > study.budget
+        ):
+            yield f"{row.name}: {too_dear(study.budget)}"
+    if imported := [system.name for system in study.imported_systems]:
+        places = list(dict.fromkeys(row.endpoint for row in due if row.stage == "judge"))
+        sent = [place for place in places if place != EMBEDDED]
+        where = f"will be sent to {', '.join(sent)}" if sent else "will be sent nowhere"
+        yield f"The transcripts of {listing(imported)} {where}."
     if guessed := [row.name for row in due if row.cost and not row.measured]:
         yield (
             f"The tokens of {listing(guessed)} are a guess, which reasoning can exceed many times "

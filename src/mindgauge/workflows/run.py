@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +13,6 @@ from mindgauge.analysis.results import Results
 from mindgauge.analysis.study import analyse
 from mindgauge.analysis.words import money
 from mindgauge.errors import CannotWrite, InputError, count, listing
-from mindgauge.pipeline.backlog import Backlog, survey
 from mindgauge.pipeline.gather import Gathering
 from mindgauge.pipeline.loop import run_to_end
 from mindgauge.progress import Progress, silent
@@ -25,7 +24,7 @@ from mindgauge.report.junit import check_junit_name, write_junit
 from mindgauge.store import Store, open_store
 from mindgauge.study import Study, load_study, results_folder
 from mindgauge.workflows import StrPath
-from mindgauge.workflows.intent import Intent, intend
+from mindgauge.workflows.intent import intend
 from mindgauge.workflows.plan import plan_in
 from mindgauge.workflows.stored import named, results_of, stored_results
 
@@ -53,12 +52,23 @@ def run(
     folder = results_folder(intent.path)
     reaching = providers_for(intent.study, intent.path.parent, progress, allow_code, scheduler)
     with reaching as providers, open_store(folder, write=True) as store:
-        notes = _gather(intent, providers, store, trial, progress)
+        # One transaction, so that a run interrupted early still holds all that was stored before.
+        with store.transaction():
+            resolved, number, backlog = intent.begin(store, trial=trial)
+        for warning in cannot_pass(resolved.gates, resolved.items):
+            if any(backlog.questions.values()):
+                log.warning(warning)  # Before the calls are paid for.
+        notes = _gather(
+            Gathering(resolved, backlog, providers, store, number), store, number, progress
+        )
         if trial:
-            notes.append(_after_trial(store, intent.study))
+            notes.append(_after_trial(store, resolved))
         last = store.last_run()
         assert last is not None
-        return _report(results_of(store, last, intent.study, notes), folder, junit, seed)
+        findings = _report(results_of(store, last, resolved, notes), folder, junit, seed, trial)
+    if fresh and not findings.complete:
+        log.warning("Go on without --fresh, which would ask for every answer again.")
+    return findings
 
 
 def make_report(
@@ -81,13 +91,18 @@ def providers_for(
     allow_code: bool = False,
     scheduler: str | None = None,
 ) -> AbstractContextManager[list[Provider]]:
-    models = [*study.systems, *study.judges]
+    models = study.called_models
     if not allow_code and (code := [m.function for m in models if isinstance(m, PythonModel)]):
         raise InputError(
             f"The study runs Python code, with all your rights: {listing(code, most=len(code))}. "
             "If you trust it, add --allow-code."
         )
-    reach = Reach(base=base.resolve(), timeout=study.timeout, max_reply_bytes=study.max_reply_bytes)
+    reach = Reach(
+        base=base.resolve(),
+        concurrency=study.concurrency,
+        timeout=study.timeout,
+        max_reply_bytes=study.max_reply_bytes,
+    )
     if scheduler is None:
         return nullcontext(connect(models, reach, progress))
     try:
@@ -99,20 +114,8 @@ def providers_for(
     return on_cluster(scheduler, models, reach)
 
 
-def _gather(
-    intent: Intent, providers: Sequence[Provider], store: Store, trial: bool, progress: Progress
-) -> list[str]:
+def _gather(gathering: Gathering, store: Store, run: int, progress: Progress) -> list[str]:
     """Make the calls. Return the notes that could not be stored."""
-    study = intent.study
-    # One transaction, so that a run interrupted early still holds all that was stored before it.
-    with store.transaction():
-        run = store.start_run(study.model_dump_json(), intent.labels)
-        backlog = survey(study, store, run, intent.fresh, trial=trial)
-        for note in _on_stored_answers(study, backlog) if study.gates and not trial else ():
-            store.add_note(run, note)
-    for warning in cannot_pass(study.gates, study.items) if any(backlog.questions.values()) else ():
-        log.warning(warning)  # Before the calls are paid for.
-    gathering = Gathering(study, backlog, providers, store, run)
     try:
         run_to_end(gathering.complete(progress))
         with store.transaction():
@@ -132,20 +135,6 @@ def _gather(
     return []
 
 
-def _on_stored_answers(study: Study, backlog: Backlog) -> Iterator[str]:
-    owed, fix = len(study.items) * study.repeats, "If it has changed, use --build or --fresh."
-    for system, questions in backlog.questions.items():
-        if not any(system in (gate.systems or [system]) for gate in study.gates):
-            continue
-        if not questions:
-            yield (
-                f"No answer of {system} was collected in this run, so the gates rest on stored "
-                f"ones. {fix}"
-            )
-        elif stored := owed - len(questions):
-            yield f"{stored:,} of {system}'s {owed:,} answers come from earlier runs. {fix}"
-
-
 def _after_trial(store: Store, study: Study) -> str:
     rest = plan_in(store, study, (), trial=False)
     cost = f", and cost about {money(rest.cost)}" if rest.cost else ""
@@ -155,8 +144,11 @@ def _after_trial(store: Store, study: Study) -> str:
     )
 
 
-def _report(results: Results, folder: Path, junit: StrPath | None, seed: int) -> Findings:
+def _report(
+    results: Results, folder: Path, junit: StrPath | None, seed: int, trial: bool = False
+) -> Findings:
     findings, backing = analyse(results, seed)
+    findings = replace(findings, complete=findings.complete and not trial)  # It is no release gate.
     # Loaded last, so that the charts' 40 MB do not come on top of the analysis's peak.
     from mindgauge.report.page import write_report
 

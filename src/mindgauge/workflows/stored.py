@@ -1,7 +1,7 @@
 """Read a study's last run back out of its store, or its last run of an earlier build."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from mindgauge.errors import InputError, count, suggest
 from mindgauge.files import read_bytes
 from mindgauge.providers.settings.common import BESIDE_THE_KEY
 from mindgauge.store import Run, Store, open_store
+from mindgauge.store.database import Labels
 from mindgauge.study import Rules, Study, results_folder
 from mindgauge.study.schema import Running
 from mindgauge.workflows import StrPath
@@ -41,8 +42,11 @@ def named(study: StrPath) -> Named:
     return Named(Path(text), None)
 
 
-def with_builds(study: Study, builds: Mapping[str, str]) -> Study:
-    systems = [s.model_copy(update={"build": builds.get(s.name, s.build)}) for s in study.systems]
+def with_builds(study: Study, labels: Labels) -> Study:
+    systems = [
+        s.model_copy(update={"build": labels.get(s.name, {}).get(s.build, s.build)})
+        for s in study.systems
+    ]
     return study.model_copy(update={"systems": tuple(systems)})
 
 
@@ -84,8 +88,10 @@ def _study_of(
     then = Study.model_validate_json(store.study_of(run.id))
     if not current:
         return then, []
-    builds = run.labels if build is None else {s.name: s.build for s in then.systems}
-    if _asks(current := with_builds(current, builds)) == _asks(then):
+    builds = {system.name: system.build for system in then.systems}
+    as_then = {s.name: {s.build: builds.get(s.name, "")} for s in current.systems}
+    current = with_builds(current, run.labels if build is None else as_then)
+    if _asks(current) == _asks(then):
         return current, []
     if build is None and current.gates != then.gates:
         # Passing on yesterday's gates would look like passing on today's.

@@ -1,7 +1,7 @@
 """The settings that every provider has."""
 
 import re
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from mindgauge.providers.secrets import SECRET_NAME
+from mindgauge.providers.secrets import names_a_secret
 from mindgauge.providers.templates import SLOT
 from mindgauge.records import Message
 
@@ -24,6 +24,7 @@ BESIDE_THE_KEY = {
     *("concurrency", "requests_per_minute", "tokens_per_minute"),
 }
 
+T = TypeVar("T")
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Names = Annotated[
     tuple[Name, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
@@ -42,13 +43,16 @@ def check_address(url: str) -> str:
     return url
 
 
-def refuse_pasted_secrets(values: dict[str, Any]) -> dict[str, Any]:
-    for name, value in values.items():
-        if SECRET_NAME.search(name) and isinstance(value, str) and not SLOT.search(value):
+def refuse_pasted_secrets(values: T) -> T:
+    named = values.items() if isinstance(values, dict) else ()
+    for name, value in named:
+        if names_a_secret(name) and isinstance(value, str) and not SLOT.search(value):
             raise ValueError(
                 f"gives {name} in plain text, which would be stored with the results. "
                 'Put it in an environment variable, and write "${THAT_VARIABLE}" here'
             )
+    for inner in values if isinstance(values, list) else dict(named).values():
+        refuse_pasted_secrets(inner)
     return values
 
 

@@ -62,6 +62,7 @@ class HttpModel(ModelSettings):
     body: Body
     start: Start | None = None
     reply: Name
+    event: Name | None = None  # In a stream, the name of the events that hold the answer.
     session: Name | None = None
     blocked: Name | None = None
     truncated: Name | None = None
