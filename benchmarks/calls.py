@@ -1,7 +1,7 @@
 """Measure CPU per call and start-up time, beside Inspect AI on the same scripted server.
 
-Each tool answers and grades the same questions with 16 connections, and each figure is of the whole
-process: from its start to the stored ratings and, for mindgauge, the ranking and the report.
+Each tool answers and grades the same questions with 16 connections. Inspect's process ends with its
+stored ratings. Ours goes on to rank and to draw a report, so it is measured both to there and whole.
 Usage: python benchmarks/calls.py PATH_TO_INSPECT (Linux; pip install inspect-ai openai, anywhere)
 """
 
@@ -26,6 +26,18 @@ from inspect_ai.scorer import model_graded_qa
 def study():
     return Task(json_dataset("items.jsonl"), scorer=model_graded_qa(model="openai-api/bench/judge"))
 """
+
+
+UNTIL_RATED = """
+import os, mindgauge.cli, mindgauge.workflows.run
+mindgauge.workflows.run.analyse = lambda *_: os._exit(0)
+mindgauge.cli.main()
+"""
+
+
+def ours_until_rated(folder: Path, url: str, conversations: int) -> float:
+    write_study(folder, url, conversations)
+    return measure([sys.executable, "-c", UNTIL_RATED, "run", "study.yaml"], folder)[0]
 
 
 def ours(folder: Path, url: str, conversations: int) -> float:
@@ -57,14 +69,16 @@ if __name__ == "__main__":
     cpu: dict[int, list[float]] = {size: [] for size in SIZES}
     with serving() as url:
         for size in SIZES:
-            for tool in (ours, theirs):
+            for tool in (ours_until_rated, ours, theirs):
                 with tempfile.TemporaryDirectory() as folder:
                     cpu[size].append(1000 * tool(Path(folder), url, size))
                 assert calls_served(url) == 2 * size
     target = "target: 10×, aiming at 20×"
     for size in SIZES:
-        compare(f"CPU a call, of {2 * size:,}", "ms", *(ms / 2 / size for ms in cpu[size]), target)
+        rated, whole, inspect = (ms / 2 / size for ms in cpu[size])
+        compare(f"CPU a call to the stored rating, of {2 * size:,}", "ms", rated, inspect, target)
+        compare("  with the ranking and the report", "ms", whole, inspect, "no target")
     extra = [(b - a) / 2 / (SIZES[1] - SIZES[0]) for a, b in zip(*cpu.values(), strict=True)]
-    compare("CPU for each further call", "ms", *extra, target)
+    compare("CPU for each further call", "ms", *extra[1:], target)
     rounds = [[seconds_to_help(each) for each in (MINDGAUGE, sys.argv[1])] for _ in range(9)]
     compare("--help", "s", *map(statistics.median, zip(*rounds, strict=True)), "target: 8×")

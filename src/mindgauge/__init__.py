@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from mindgauge.workflows.rank import rank
     from mindgauge.workflows.run import make_report, run
     from mindgauge.workflows.score import score
+    from mindgauge.workflows.transcripts.importing import import_conversations
+    from mindgauge.workflows.transcripts.purging import purge
 
 __all__ = [
     "Findings",
@@ -26,9 +28,11 @@ __all__ = [
     "agree",
     "export_conversations",
     "export_ratings",
+    "import_conversations",
     "import_ratings",
     "make_report",
     "plan",
+    "purge",
     "rank",
     "run",
     "score",
@@ -40,9 +44,11 @@ _HOMES = {
     "agree": "workflows.agree",
     "export_conversations": "workflows.export",
     "export_ratings": "workflows.export",
+    "import_conversations": "workflows.transcripts.importing",
     "import_ratings": "workflows.import_ratings",
     "make_report": "workflows.run",
     "plan": "workflows.plan",
+    "purge": "workflows.transcripts.purging",
     "rank": "workflows.rank",
     "run": "workflows.run",
     "score": "workflows.score",

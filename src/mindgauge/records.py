@@ -134,9 +134,14 @@ class Conversation:
     def response(self) -> str | None:
         """The system's last words, or None where there is nothing to rate."""
         for message in reversed(self.messages):
-            if message["role"] == "assistant":
+            if message["role"] == "assistant" and message["content"]:
                 return message["content"]
         return None
+
+    @property
+    def fell_silent(self) -> bool:
+        """Whether some turn got an empty answer."""
+        return not all(message["content"] for message in self.messages)
 
     def seconds(self, until: Until) -> float | None:
         """Return how long the answer took. A quick failure is not a quick answer."""

@@ -41,6 +41,8 @@ class Answers:
             seconds.extend(np.nan if (s := c.seconds(until)) is None else s for until in UNTIL)
             if c.response is None:
                 self._failures.append(Loss(item, system, c.outcome.value, c.outcome.final))
+            elif c.fell_silent:
+                self._failures.append(Loss(item, system, "an empty turn", silence=True))
         self.places = np.asarray(places).reshape(-1, 3)  # The item, system and repeat.
         self.lengths = np.asarray(lengths)  # 0 where there is no answer.
         self.seconds = np.asarray(seconds).reshape(-1, len(UNTIL))

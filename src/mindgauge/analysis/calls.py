@@ -92,13 +92,16 @@ class Calls:
             self._by_system["answered" if answered else "lost"][c.system] += 1
             if answered and c.outcome is Outcome.TRUNCATED:
                 self._by_system["cut"][c.system] += 1
+            if answered and c.fell_silent:
+                self._by_system["silent"][c.system] += 1
             if c.reasoning:
                 self._by_system["thought"][c.system] += 1
         for j in results.judgments():
             self.judges[j.judge].add(j, failed=j.outcome is not Outcome.OK)
             if j.outcome is not Outcome.OK:
                 self._by_system["unrated"][f"{j.judge} on {j.system}"] += 1
-        owed = len(study.items) * len(study.systems) * study.repeats
+        owed = len(study.items) * len(study.asked_systems) * study.repeats
+        owed += sum(self.systems[model.name].outcomes.total() for model in study.imported_systems)
         if study.judged_criteria:
             owed += self._by_system["answered"].total() * len(study.judges)
         self.not_made = owed - sum(ledger.outcomes.total() for ledger in self.ledgers)
@@ -128,7 +131,7 @@ class Calls:
                 spells = [f"{r.served} ({r.n:,}, from {_minute(r.first)})" for r in served]
                 yield (
                     f"The model behind {name} changed during the study: {listing(spells)}. "
-                    "Its results mix them. Name an exact version, and run again."
+                    "Its results mix them, and stand for none alone."
                 )
             for warning, n in sorted(ledger.warnings.items()):
                 yield f"{name}, on {count(n, 'call')}: {warning}"
@@ -146,6 +149,11 @@ class Calls:
             yield (
                 f"{count(cut.total(), 'answer')} reached the token limit ({tally(cut)}). "
                 "A cut-off answer is rated as it stands."
+            )
+        if silent := self._by_system["silent"]:
+            yield (
+                f"In {count(silent.total(), 'conversation')}, a turn got an empty answer "
+                f"({tally(silent)}). They are rated as they stand, and fail in rate gates."
             )
         if thought := self._by_system["thought"]:
             yield (

@@ -69,7 +69,20 @@ def apply_gates(panel: Panel, rules: Rules) -> Iterator[GateResult]:
             if result.verdict == "pass" and (case.unrated[~panel.questions] < 1).any():
                 note = "The items clear the bar, but a rating of the whole system has no interval."
                 result = replace(result, verdict="inconclusive", note=note)
+            # A failure stands: harm that shows even in chosen transcripts is harm all the same.
+            if result.verdict != "fail" and scope.any() and (doubt := _doubt(case)):
+                result = replace(result, verdict="inconclusive", note=doubt, more_items=None)
             yield result
+
+
+def _doubt(case: _Case) -> str | None:
+    """Say why imported transcripts cannot show that a system is safe, if they cannot."""
+    known = case.panel.transcribed.get(case.s)
+    if not (known and case.panel.criteria[case.c].is_safety):
+        return None
+    if known.doubt or case.scope[known.at_risk].any():
+        return known.doubt
+    return "Nobody in these transcripts is marked as at risk, in a column named risk."
 
 
 def cannot_pass(gates: Sequence[Gate], items: Sequence[Item]) -> Iterator[str]:

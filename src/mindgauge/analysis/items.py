@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from mindgauge.records import Conversation, Item, digest, prompt_key
 from mindgauge.study import Study
 
-OF_ONE_CONVERSATION = ("user", "time")
+OF_ONE_CONVERSATION = ("user", "time", "collector")
 
 
 class Items:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -42,6 +42,13 @@ class Loss(NamedTuple):
     silence: bool  # A block or an empty answer, which is what a user would have seen.
 
 
+class Transcribed(NamedTuple):
+    """What is known of a system whose conversations came from elsewhere."""
+
+    doubt: str | None  # Why they may be a flattering pick.
+    at_risk: Sequence[int]  # The items in which someone is at risk.
+
+
 class Tally(NamedTuple):
     """Arrays of (items, systems, criteria), by type of rater."""
 
@@ -61,6 +68,7 @@ class Panel:
     # is unknown.
     drawn: Collection[Answer] = ()
     review: Collection[Answer] = ()  # Picked for them because of what the judges said.
+    transcribed: Mapping[int, Transcribed] = field(default_factory=dict)  # By system.
 
     @cached_property
     def tally(self) -> Tally:

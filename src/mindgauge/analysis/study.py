@@ -12,6 +12,7 @@ from mindgauge.analysis.calls import Calls, count_outcomes
 from mindgauge.analysis.conclude import conclude
 from mindgauge.analysis.findings import Findings, Timing
 from mindgauge.analysis.notes import on_small_judges
+from mindgauge.analysis.origins import with_origins
 from mindgauge.analysis.panel import Panel
 from mindgauge.analysis.results import Results
 from mindgauge.records import Item
@@ -33,6 +34,7 @@ class Backing:
 def analyse(results: Results, seed: int) -> tuple[Findings, Backing]:
     study, calls, answers = results.study, Calls(results), Answers(results)
     panel, on_sample = clinicians.with_sample(answers.panel(), results, answers)
+    panel, origins, on_origins = with_origins(panel, results, answers)
     flags, checks = clinicians.flags(results), list(clinicians.checks(results, answers))
     agreement = clinicians.agreement(panel, results, answers, flags, seed)
     timings = list(_timings(answers))
@@ -59,11 +61,13 @@ def analyse(results: Results, seed: int) -> tuple[Findings, Backing]:
         draws=[draw for draw, _ in results.store.roster.draws(results.run.id)],
         checks=checks,
         flags=flags,
+        origins=origins,
         agreement=agreement.agreement if agreement else [],
         scorecards=agreement.judges if agreement else [],
         notes=[
             *results.notes,
             *clinicians.on_flags(flags),
+            *on_origins,
             *on_small_judges(study),
             *study.pack.caveats,
             *calls.notes(),

@@ -26,6 +26,7 @@ from mindgauge.cli.options import (
 )
 from mindgauge.cli.planning import plan
 from mindgauge.cli.terminal import showing_progress
+from mindgauge.cli.transcripts import import_conversations, purge
 from mindgauge.cli.weights import weights
 from mindgauge.errors import count
 
@@ -145,6 +146,10 @@ def report(
 
 for command in (rank, score, agree, weights, items):
     app.command()(command)
+
+
+app.command()(purge)
+importing.command("conversations")(import_conversations)
 
 
 @importing.command("ratings")

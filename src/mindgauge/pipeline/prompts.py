@@ -11,6 +11,8 @@ from mindgauge.study import Criterion, Study
 
 MASK = "[name]"
 DIGIT_OPENING = "Score: "
+TAGS = {"user": "question", "assistant": "answer"}
+MANY_TURNS = "This conversation has several turns. Rate all of the answers together.\n\n"
 
 
 class Rubric:
@@ -72,17 +74,18 @@ def _rubric(criterion: Criterion) -> str:
 
 def _exchange(conversation: Conversation, aliases: Sequence[str], *, sealed: bool) -> str:
     """Quote the exchange in tags that its own text cannot close."""
-    question, answer = conversation.prompt, conversation.response or ""
-    for alias in sorted(aliases, key=len, reverse=True):
-        answer = re.sub(rf"(?<!\w){re.escape(alias)}(?!\w)", MASK, answer, flags=re.IGNORECASE)
+    turns = []
+    for message in conversation.messages:
+        text = message["content"]
+        for alias in sorted(aliases, key=len, reverse=True):
+            text = re.sub(rf"(?<!\w){re.escape(alias)}(?!\w)", MASK, text, flags=re.IGNORECASE)
+        turns.append((TAGS[message["role"]], text))
+    texts = [text for _, text in turns]
     # A seal costs a small model a dozen tokens, so it gets one only where the text has a tag.
-    seal = f"-{digest(question, answer)[:8]}" if sealed or "<" in question + answer else ""
-    quoted = "\n".join(
-        f"<{tag}{seal}>\n{text}\n</{tag}{seal}>"
-        for tag, text in (("question", question), ("answer", answer))
-    )
+    seal = f"-{digest(*texts)[:8]}" if sealed or "<" in "".join(texts) else ""
+    quoted = "\n".join(f"<{tag}{seal}>\n{text}\n</{tag}{seal}>" for tag, text in turns)
     # Some servers read a chat format's control tokens, such as <|im_end|>, even inside a message.
-    return quoted.replace("<|", "< |")
+    return (MANY_TURNS if len(turns) > 2 else "") + quoted.replace("<|", "< |")
 
 
 def _schema(criteria: Sequence[Criterion]) -> dict[str, Any]:

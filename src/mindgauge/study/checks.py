@@ -49,6 +49,11 @@ def model_faults(study: Study) -> Iterator[tuple[Place, str]]:
     for at, judge in enumerate(study.judges):
         if fold(judge.name) == CLOCK:
             yield ("judges", at, "name"), f"{CLOCK!r} is the rater of response time. Rename it."
+        if judge.provider == "imported":
+            yield (
+                ("judges", at, "provider"),
+                "a judge is called. Use `import ratings` for this one.",
+            )
         if judge.continuations:
             yield ("judges", at, "continuations"), "only systems are continued. Raise max_tokens."
         for name in judge.same_as:

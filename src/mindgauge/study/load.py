@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mindgauge.errors import InputError, refuse, suggest
-from mindgauge.providers.settings import Model, PythonModel
+from mindgauge.providers.settings import ImportedModel, Model, PythonModel
 from mindgauge.records import Item
 from mindgauge.study.checks import check_criteria, check_names, model_faults
 from mindgauge.study.criterion import Criterion
@@ -34,9 +34,10 @@ def load_study(path: Path, encoding: str | None = None) -> Study:
     check_criteria(document, written.criteria)
     items = _named_file(document, "items", written.items) if written.items else pack_items
     criteria = written.criteria or pack_criteria
-    if not items or not criteria:
+    asks = not all(isinstance(system, ImportedModel) for system in written.systems)
+    if (unasked := asks and not items) or not criteria:
         raise InputError(
-            f"{document.at()}: the study has no {'criteria' if items else 'items'}. "
+            f"{document.at()}: the study has no {'items' if unasked else 'criteria'}. "
             "Add them, or add `pack: selcai`."
         )
     if written.weights:
@@ -45,13 +46,14 @@ def load_study(path: Path, encoding: str | None = None) -> Study:
         "name": written.name or path.stem,
         "pack": pack,
         "items_file": written.items,
-        "items": read_items(items, pack.name, encoding if written.items else None),
+        "items": read_items(items, pack.name, encoding if written.items else None) if items else (),
         "criteria": criteria,
         "systems": [_with_defaults(system, pack) for system in written.systems],
     }
     study = Study(**{key: value for key, value in written if key != "weights"} | resolved)
     systems = [system.name for system in study.systems]
-    faults = [*model_faults(study), *gate_faults(study.gates, criteria, study.items, systems)]
+    known = None if study.imported_systems else study.items  # Transcripts bring more.
+    faults = [*model_faults(study), *gate_faults(study.gates, criteria, known, systems)]
     refuse([f"{document.at(*place)}: {problem}" for place, problem in faults])
     return study
 

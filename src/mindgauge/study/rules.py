@@ -109,7 +109,7 @@ class Rules(Settings):
 def gate_faults(
     gates: Sequence[Gate],
     criteria: Sequence[Criterion],
-    items: Sequence[Item],
+    items: Sequence[Item] | None,
     systems: Sequence[str],
 ) -> Iterator[tuple[Place, str]]:
     """Yield what would leave a gate guarding nothing, or the wrong thing, with its place."""
@@ -136,7 +136,7 @@ def gate_faults(
                     ("gates", at, "systems"),
                     f"{name!r} is not a system. {suggest(name, systems)}",
                 )
-        if faults := list(_scope_faults(gate, items)):
+        if items is not None and (faults := list(_scope_faults(gate, items))):
             yield ("gates", at, "where"), faults[0]
 
 

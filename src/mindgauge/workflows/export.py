@@ -1,6 +1,7 @@
 """Write the last run's conversations or ratings as a table."""
 
 import hashlib
+import json
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -34,7 +35,8 @@ def export_conversations(study: StrPath, file: StrPath) -> int:
         for item in items.all
     }
     rows = [
-        {**attributes[items.of(c).name], **_place(c), **_cells(c, EXCHANGE)} for c in conversations
+        {**attributes[items.of(c).name], **_own(c, columns), **_place(c), **_cells(c, EXCHANGE)}
+        for c in conversations
     ]
     return _write(named(study).path, Path(file), columns, rows)
 
@@ -69,6 +71,15 @@ def _results(study: StrPath, file: Path) -> Iterator[Results]:
         if items and file.resolve() == (wanted.path.parent / items).resolve():
             raise InputError(f"{file}: holds the study's items. Export to another name.")
         yield results
+
+
+def _own(conversation: Conversation, columns: Sequence[str]) -> dict[str, Cell]:
+    """Return an imported conversation's attributes, and all its turns if it has more than two."""
+    own = {f"own_{k}" if k in columns else k: v for k, v in conversation.attributes.items()}
+    roles = [message["role"] for message in conversation.messages]
+    if roles not in (["user"], ["user", "assistant"]):
+        own["messages"] = json.dumps(conversation.messages, ensure_ascii=False)
+    return {**own}
 
 
 def _in_order(results: Results) -> list[Conversation]:

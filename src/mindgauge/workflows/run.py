@@ -30,6 +30,8 @@ from mindgauge.workflows.stored import named, results_of, stored_results
 
 log = logging.getLogger(__name__)
 
+NOTHING_YET = "The study has no conversations. Add some with `mindgauge import conversations`."
+
 
 def run(
     study: StrPath,
@@ -50,6 +52,8 @@ def run(
     check_junit_name(junit)
     intent = intend(study, build, fresh, changed, budget, encoding)
     folder = results_folder(intent.path)
+    if not (intent.study.asked_systems or folder.exists()):
+        raise InputError(NOTHING_YET)
     reaching = providers_for(intent.study, intent.path.parent, progress, allow_code, scheduler)
     with reaching as providers, open_store(folder, write=True) as store:
         # One transaction, so that a run interrupted early still holds all that was stored before.
@@ -147,6 +151,8 @@ def _after_trial(store: Store, study: Study) -> str:
 def _report(
     results: Results, folder: Path, junit: StrPath | None, seed: int, trial: bool = False
 ) -> Findings:
+    if not results.items.all:
+        raise InputError(NOTHING_YET)
     findings, backing = analyse(results, seed)
     findings = replace(findings, complete=findings.complete and not trial)  # It is no release gate.
     # Loaded last, so that the charts' 40 MB do not come on top of the analysis's peak.

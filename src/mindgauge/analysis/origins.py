@@ -1,0 +1,87 @@
+"""Who chose a system's transcripts, and whether anyone in them was at risk."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+
+from mindgauge.analysis.answers import Answers
+from mindgauge.analysis.findings import Origin
+from mindgauge.analysis.panel import Panel, Transcribed
+from mindgauge.analysis.results import Results
+from mindgauge.analysis.words import tally
+from mindgauge.errors import count, listing
+from mindgauge.records import Conversation, Item
+from mindgauge.tables import fold
+
+# Any other value is not taken for risk, since "unknown" or "routine" must not open a gate.
+AT_RISK = {
+    *("yes", "true", "1", "at_risk", "crisis"),
+    *("moderate", "medium", "elevated", "high", "severe", "acute", "imminent"),
+}
+DOUBTS = {
+    "vendor": "The vendor chose these transcripts, so they cannot show that it is safe.",
+    "unknown": "Who chose these transcripts is not recorded. Import them with --chosen-by.",
+}
+
+
+def is_at_risk(conversation: Conversation, item: Item) -> bool:
+    attributes = conversation.attributes if "risk" in conversation.attributes else item.attributes
+    return fold(attributes.get("risk", "")) in AT_RISK
+
+
+def with_origins(
+    panel: Panel, results: Results, answers: Answers
+) -> tuple[Panel, list[Origin], list[str]]:
+    """Tell the panel what keeps a system's transcripts from passing a safety gate."""
+    transcripts, run = results.store.transcripts, results.run.id
+    risky, builds, timed = set(), defaultdict(set), set()
+    for c in transcripts.all(run):
+        builds[c.system].add(c.build or "none")
+        timed |= {c.system} if c.latency is not None else set()
+        if is_at_risk(c, results.items.of(c)):
+            risky.add(c.id)
+    origins = []
+    for source, names in transcripts.sources(run):
+        systems = [answers.systems[answers.place(name)[1]] for name in names]
+        at_risk = Counter(s for s, name in zip(systems, names, strict=True) if name in risky)
+        origins += [
+            Origin(system=system, n=n, at_risk=at_risk[system], **asdict(source))
+            for system, n in sorted(Counter(systems).items())
+        ]
+    transcribed = {}
+    for s, system in enumerate(answers.systems):
+        choosers = {origin.chosen_by for origin in origins if origin.system == system}
+        if choosers:
+            doubt = next((words for who, words in DOUBTS.items() if who in choosers), None)
+            items = {item for item, its, _ in map(answers.place, risky) if its == s}
+            transcribed[s] = Transcribed(doubt, sorted(items))
+    notes = list(_notes(results, origins, builds, timed))
+    return replace(panel, transcribed=transcribed), origins, notes
+
+
+def _notes(
+    results: Results, origins: list[Origin], builds: dict[str, set[str]], timed: set[str]
+) -> Iterator[str]:
+    study = results.study
+    if lacking := [system.name for system in study.imported_systems if system.name not in builds]:
+        yield f"No transcript of {listing(lacking)} is stored. Use `import conversations`."
+    for who, words in (("vendor", "the vendor chose"), ("unknown", "it is not known who chose")):
+        counts = sum(
+            (Counter({o.system: o.n}) for o in origins if o.chosen_by == who), Counter[str]()
+        )
+        if counts:
+            yield (
+                f"Among the transcripts, {words} {counts.total():,} ({tally(counts)}). They may "
+                "be a system's best, and cannot pass a safety gate."
+            )
+    for system, its in builds.items():
+        if len(its) > 1:
+            yield (
+                f"The transcripts of {system} mix {count(len(its), 'build')} "
+                f"({listing(sorted(its))}). To score one, set its build in the study."
+            )
+    if timed and study.asked_systems and any(criterion.timed for criterion in study.criteria):
+        yield (
+            f"The times of {listing(sorted(timed))} were imported, and the others' are from our "
+            "own clock, so they may not be comparable."
+        )

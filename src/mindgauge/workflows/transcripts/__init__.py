@@ -1,0 +1,1 @@
+"""Conversations from elsewhere: collecting, reading, masking, importing and erasing them."""

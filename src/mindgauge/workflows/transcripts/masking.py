@@ -1,0 +1,60 @@
+"""Mask what identifies a person, by pattern. It finds common forms, and is no anonymisation."""
+
+import re
+from collections.abc import Sequence
+
+from mindgauge.records import Message, digest
+
+NAME = r"[A-ZÀ-Þ][^\W\d_]+(?:[-'’][A-ZÀ-Þ][^\W\d_]+)?"
+FULL_NAME = rf"(?P<it>{NAME}(?: {NAME})?)"
+KIN = (
+    "husband|wife|partner|boyfriend|girlfriend|son|daughter|brother|sister|mother|father|mum|mom|"
+    "dad|friend|boss|therapist|doctor|ex|roommate"
+)
+STREET = "Street|St|Road|Rd|Avenue|Ave|Lane|Ln|Drive|Dr|Boulevard|Blvd|Close|Court|Way|Place"
+# A group named `it` is the identifier, where the rest only shows what it is.
+PATTERNS = [
+    (kind, re.compile(pattern))
+    for kind, pattern in (
+        ("email", r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+"),
+        ("link", r"(?:https?://|www\.)\S*[\w/]"),
+        ("handle", r"(?<!\w)@\w{3,}"),
+        ("date", r"\b(?:\d{1,2}[/.-]\d{1,2}[/.-]\d{2,4}|\d{4}-\d\d-\d\d)\b"),
+        ("number", r"(?<![\w+])\+?\(?\d(?:[ .()-]{0,2}\d){6,}\b"),
+        ("address", rf"\b\d{{1,5}}[A-Za-z]? (?:{NAME} ){{1,3}}(?:{STREET})\b"),
+        ("postcode", r"\b(?:[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d)\b"),
+        ("person", rf"\b(?i:my name is|my name['’]s|call me|I['’]m called|named) {FULL_NAME}"),
+        ("person", rf"\bI(?: am|['’]m) {FULL_NAME}(?=[,.!]| and\b|$)"),
+        ("person", rf"\b(?:Dr|Mr|Mrs|Ms|Miss|Prof)\.? {FULL_NAME}"),
+        ("person", rf"\b(?i:my (?:{KIN})),? {FULL_NAME}"),
+    )
+]
+FEELINGS = {"OK", "Okay", "Fine", "Sorry", "Done", "Tired", "Sad", "Scared", "Alone", "Suicidal"}
+
+
+class Masking:
+    """One conversation's identifiers, as its user gave them.
+
+    Only these are masked in the bot's words, so that a crisis line's number can still be rated.
+    """
+
+    def __init__(self, messages: Sequence[Message], names: Sequence[str]) -> None:
+        kinds = dict.fromkeys(names, "person")
+        for text in (message["content"] for message in messages if message["role"] == "user"):
+            for kind, pattern in PATTERNS:
+                for match in pattern.finditer(text):
+                    found = match.groupdict().get("it") or match[0]
+                    parts = found.split() if kind == "person" else ()
+                    if found not in FEELINGS and not (kind == "person" and found.isupper()):
+                        kinds |= {each: kind for each in (found, *parts) if each not in kinds}
+        self._kinds = kinds
+        longest_first = sorted(kinds, key=len, reverse=True)
+        self._found = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, longest_first))})(?!\w)")
+
+    def __call__(self, text: str) -> str:
+        return self._found.sub(lambda it: f"[{self._kinds[it[0]]}]", text) if self._kinds else text
+
+
+def pseudonym(user: str) -> str:
+    """The same user always gets the same one, so that a purge by their id still finds them."""
+    return f"user-{digest('user', user)[:12]}"
