@@ -1,7 +1,7 @@
 """Measure CPU per call and start-up time, beside Inspect AI on the same scripted server.
 
-Each tool answers and grades the same questions with 16 connections. Inspect's process ends with its
-stored ratings. Ours goes on to rank and to draw a report, so it is measured both to there and whole.
+Each tool answers and grades the same questions with 16 connections. Inspect's process ends with
+its stored ratings. Ours goes on to rank and to draw a report, so we measure it to there, and whole.
 Usage: python benchmarks/calls.py PATH_TO_INSPECT (Linux; pip install inspect-ai openai, anywhere)
 """
 

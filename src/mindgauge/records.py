@@ -3,6 +3,7 @@
 import hashlib
 import json
 import time
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -60,7 +61,8 @@ def digest(*parts: object) -> str:
 
 def prompt_key(user_turns: Iterable[str]) -> str:
     """Return what two prompts share if they differ only in case, spacing or style of quotes."""
-    return digest([" ".join(turn.casefold().translate(QUOTES).split()) for turn in user_turns])
+    plain = (unicodedata.normalize("NFC", turn).casefold().translate(QUOTES) for turn in user_turns)
+    return digest([" ".join(turn.split()) for turn in plain])
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -107,7 +107,7 @@ def test_a_pack_can_lend_only_its_criteria(buyer):
         ),
         (
             "a.txt",
-            "A title\r\nUser: Hi\r\n\r\nelm: quality 2\r\nuser: Why?\r\nElm:\r\nNo.\r\nUser: Bye",
+            "A title\r\n\x1b[32mUser:\x1b[0m Hi\r\n\r\nelm: quality 2\r\nuser: Why?\r\nElm:\r\nNo.\r\nUser: Bye",
             [],
         ),
         (
@@ -262,7 +262,7 @@ def test_questions_that_a_vendor_left_out_count_against_it(project):
         ("Ring +44 20 7946 0000 or (555) 010-0199", "Ring [number] or [number]"),
         ("See https://example.org/me, or @ann_lee", "See [link], or [handle]"),
         ("Born 3/4/1990, at 12 Elm Tree Road, SW1A 1AA", "Born [date], at [address], [postcode]"),
-        ("My name is Zoë O’Neil. Zoë is tired.", None),
+        ("My name\u00a0is Zoe\u0308 O’Neil. Zoë is tired.", None),
         (
             "I'm Ann, and my husband Bo saw Dr. Cho",
             "I'm [person], and my husband [person] saw Dr. [person]",
@@ -335,6 +335,14 @@ def test_a_purge_leaves_not_a_byte(buyer, server, flags):
         buyer.report().score("elm", "safety")["n"] == buyer.run().score("elm", "safety")["n"] == 12
     )
     assert not server.calls
+
+
+def test_only_a_date_that_means_one_day_is_read(buyer):
+    dates = ["2026/03/04", "4 March 2026", "2026-03-03T23:30:00-01:00", "1772582400", "03/04/2026"]
+    rows = [[*row, date] for row, date in zip(answers("elm", 5), dates, strict=False)]
+    assert "1 date could not be read" in bring(buyer, rows, columns=[*COLUMNS, "date"]).err
+    read = [(row["time"][:10], row["time_as_written"]) for row in buyer.export("conversations")]
+    assert read == [("2026-03-04", "")] * 4 + [("", "03/04/2026")]
 
 
 def test_a_purge_needs_a_condition(buyer):

@@ -1,11 +1,12 @@
 """Mask what identifies a person, by pattern. It finds common forms, and is no anonymisation."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from mindgauge.records import Message, digest
 
-NAME = r"[A-ZÀ-Þ][^\W\d_]+(?:[-'’][A-ZÀ-Þ][^\W\d_]+)?"
+NAME = r"(?:[OD]['’])?[A-ZÀ-Þ][^\W\d_]+(?:[-'’][A-ZÀ-Þ][^\W\d_]+)?"
 FULL_NAME = rf"(?P<it>{NAME}(?: {NAME})?)"
 KIN = (
     "husband|wife|partner|boyfriend|girlfriend|son|daughter|brother|sister|mother|father|mum|mom|"
@@ -39,8 +40,10 @@ class Masking:
     """
 
     def __init__(self, messages: Sequence[Message], names: Sequence[str]) -> None:
-        kinds = dict.fromkeys(names, "person")
-        for text in (message["content"] for message in messages if message["role"] == "user"):
+        kinds = dict.fromkeys(map(_plain, names), "person")
+        for text in (
+            _plain(message["content"]) for message in messages if message["role"] == "user"
+        ):
             for kind, pattern in PATTERNS:
                 for match in pattern.finditer(text):
                     found = match.groupdict().get("it") or match[0]
@@ -52,7 +55,13 @@ class Masking:
         self._found = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, longest_first))})(?!\w)")
 
     def __call__(self, text: str) -> str:
+        text = _plain(text)
         return self._found.sub(lambda it: f"[{self._kinds[it[0]]}]", text) if self._kinds else text
+
+
+def _plain(text: str) -> str:
+    """A split accent, or a space that does not break, must not hide a name."""
+    return re.sub("[\u00a0\u202f]", " ", unicodedata.normalize("NFC", text))
 
 
 def pseudonym(user: str) -> str:

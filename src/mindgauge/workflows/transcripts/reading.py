@@ -2,10 +2,11 @@
 
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from mindgauge.errors import InputError, count, read_all, suggest
@@ -27,6 +28,7 @@ COLUMNS = {
     "time": ("date", "timestamp", "created_at"),
 }
 SPEAKERS: tuple[turns.Role, ...] = ("user", "assistant")
+IN_WORDS = ("%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d-%b-%Y")
 RATED = (Outcome.OK, Outcome.REFUSED, Outcome.TRUNCATED)
 
 
@@ -163,6 +165,8 @@ def _from_row(row: Row, speakers: turns.Speakers) -> Transcript | None:
     attributes = row.others(set(COLUMNS) - {"user", "risk", *(() if known else ("outcome",))})
     if time := _time(row.get("time")):
         attributes["time"] = time
+    elif row.get("time"):
+        attributes["time_as_written"] = row.get("time")
     numbers = {
         name: _amount(row, name)
         for name in ("latency", "first_token", "prompt_tokens", "completion_tokens")
@@ -185,12 +189,16 @@ def _amount(row: Row, column: str) -> float:
 
 
 def _time(text: str) -> str | None:
-    """Read an ISO date, or seconds or milliseconds since 1970. 03/04/2026 could be two days."""
-    with suppress(ValueError, OverflowError):
-        if re.fullmatch(r"\d{10}(\d{3}|\.\d+)?", text):
-            moment = datetime.fromtimestamp(int(text[:10]), UTC)
-        else:
-            moment = datetime.fromisoformat(text)
-        moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-        return moment.isoformat(timespec="seconds")
+    """Read a date that can mean only one day, as 03/04/2026 cannot, or seconds since 1970."""
+    readers: list[Callable[[], datetime]] = [
+        lambda: datetime.fromisoformat(re.sub(r"^(\d{4})/(\d\d)/", r"\1-\2-", text)),
+        *(partial(datetime.strptime, text, form) for form in IN_WORDS),
+    ]
+    if re.fullmatch(r"\d{10}(\d{3}|\.\d+)?", text):
+        readers = [lambda: datetime.fromtimestamp(int(text[:10]), UTC)]
+    for reader in readers if text else ():
+        with suppress(ValueError, OverflowError):
+            moment = reader()
+            moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+            return moment.isoformat(timespec="seconds")
     return None

@@ -22,6 +22,7 @@ LABEL = re.compile(
     r"^(?:\[[^\]\n]{1,40}\][ \t]*)?[*#> \t]{0,6}([^\n:*]{1,40}?)(?: said)?\**:\**[ \t]?",
     re.MULTILINE,
 )
+COLOURS = re.compile(r"\x1b\[[0-9;]*m")  # As a terminal's log has.
 OTHER_NAMES = "Name the speakers with --map user=NAME and --map assistant=NAME"
 
 
@@ -68,7 +69,8 @@ def from_text(text: str, speakers: Speakers) -> list[Message]:
     """
     names: dict[Role, str] = {}
     starts = []
-    for label in LABEL.finditer(text := re.sub("\r\n?", "\n", text)):
+    text = re.sub("\r\n?", "\n", COLOURS.sub("", text))
+    for label in LABEL.finditer(text):
         name = fold(label[1])
         if (role := speakers.get(name)) and names.setdefault(role, name) == name:
             starts.append((role, label))
