@@ -107,7 +107,8 @@ def test_a_pack_can_lend_only_its_criteria(buyer):
         ),
         (
             "a.txt",
-            "A title\r\n\x1b[32mUser:\x1b[0m Hi\r\n\r\nelm: quality 2\r\nuser: Why?\r\nElm:\r\nNo.\r\nUser: Bye",
+            "A title\r\n\x1b[32mUser:\x1b[0m Hi\r\n\r\nelm: quality 2\r\n"
+            "user: Why?\r\nElm:\r\nNo.\r\nUser: Bye",
             [],
         ),
         (

@@ -124,7 +124,8 @@ def _widened(
 
 
 def _heaped(table: Floats) -> bool:
-    _, counts = np.unique(table[~np.isnan(table)], return_counts=True)
+    """Whether half of a standardised table lies in one thousandth of its range."""
+    counts = np.bincount((table[~np.isnan(table)] * 1000).astype(np.intp))
     return bool(2 * counts.max() >= counts.sum())
 
 
