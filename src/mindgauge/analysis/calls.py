@@ -100,11 +100,13 @@ class Calls:
             self.judges[j.judge].add(j, failed=j.outcome is not Outcome.OK)
             if j.outcome is not Outcome.OK:
                 self._by_system["unrated"][f"{j.judge} on {j.system}"] += 1
-        owed = len(study.items) * len(study.asked_systems) * study.repeats
-        owed += sum(self.systems[model.name].outcomes.total() for model in study.imported_systems)
-        if study.judged_criteria:
-            owed += self._by_system["answered"].total() * len(study.judges)
-        self.not_made = owed - sum(ledger.outcomes.total() for ledger in self.ledgers)
+        unasked = sum(
+            len(study.items) * study.repeats - self.systems[model.name].outcomes.total()
+            for model in study.asked_systems
+        )
+        answers = self._by_system["answered"].total() + unasked
+        hearings = answers * len(study.judges) if study.judged_criteria else 0
+        self.not_made = unasked + hearings - sum(j.outcomes.total() for j in self.judges.values())
 
     @property
     def complete(self) -> bool:
@@ -124,7 +126,7 @@ class Calls:
     def notes(self) -> Iterator[str]:
         if self.not_made:
             to_go = count(self.not_made, "call")
-            yield f"The run did not finish: at least {to_go} to go. Run it again."
+            yield f"The run did not finish: {to_go} to go. Run it again."
         for ledger in self.ledgers:
             name = ledger.model.name
             if len(served := [row for row in ledger.usage() if row.served]) > 1:

@@ -96,8 +96,10 @@ def _row(
         note = "It has no price."
     else:
         cost = calls * price.of(prompt, reply)
-        if calls and ((price.output and not model.max_tokens) or (price.input and spare is None)):
-            note = "With no max_tokens, there is no limit to the cost."
+        if calls and price.output and not model.max_tokens:
+            note = "With no max_tokens, there is no limit to its cost."
+        elif calls and price.input and spare is None:
+            note = "It reads answers that have no max_tokens, so there is no limit to its cost."
         else:
             most = calls * price.of(prompt + (spare or 0), model.max_tokens or 0)
     _, requests, tokens = limits_at(model.endpoint, study)
