@@ -23,6 +23,5 @@ if __name__ == "__main__":
                 started = time.perf_counter()
                 cpu, _ = measure(command, Path(folder))
             calls, seconds = calls_served(url), time.perf_counter() - started
-            print(
-                f"{name}: {calls / seconds:.0f} calls a second, {1000 * cpu / calls:.1f} ms of the run's CPU each"
-            )
+            each = f"{1000 * cpu / calls:.1f} ms of the run's CPU each"
+            print(f"{name}: {calls / seconds:.0f} calls a second, {each}")
