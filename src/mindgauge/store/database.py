@@ -13,6 +13,7 @@ from mindgauge.errors import CannotWrite
 from mindgauge.files import NO_ROOM
 from mindgauge.records import Conversation, Judgment, Rating, Reply, now
 from mindgauge.store import rows
+from mindgauge.store.forms import Forms
 from mindgauge.store.roster import Roster
 from mindgauge.store.transcripts import Transcripts
 
@@ -46,6 +47,7 @@ class Store:
         self._db = db
         db.row_factory = sqlite3.Row
         self.roster, self.transcripts = Roster(db), Transcripts(db)
+        self.forms = Forms(db)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

@@ -135,6 +135,18 @@ MIGRATIONS = (
         created_at TEXT NOT NULL
     );
     """,
+    # 2
+    """
+    -- The newest edit of each field of a rater's form in the browser.
+    CREATE TABLE edits (
+        conversation TEXT NOT NULL REFERENCES conversations,
+        rater TEXT NOT NULL,
+        field TEXT NOT NULL,
+        stamp INTEGER NOT NULL,
+        quotes TEXT NOT NULL, -- Words that were marked before there was a rating to hold them.
+        PRIMARY KEY (rater, conversation, field)
+    ) WITHOUT ROWID;
+    """,
 )
 
 

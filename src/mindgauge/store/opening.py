@@ -31,6 +31,8 @@ def open_store(folder: Path, *, write: bool = False, share: bool = False) -> Ite
             db.executescript(
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
             )
+            if share:  # A call lost to a power cut can be made again, and a rating cannot.
+                db.execute("PRAGMA synchronous = FULL")
         except Timeout:
             raise InputError(
                 f"{folder}: another mindgauge is writing to this study. Wait for it to finish."

@@ -15,6 +15,7 @@ ChosenBy = Literal["evaluator", "vendor", "unknown"]
 HOLDERS = {
     **dict.fromkeys(("ratings", "run_judgments", "run_conversations"), "conversation"),
     **dict.fromkeys(("picks", "assignments", "comments", "transcripts"), "conversation"),
+    "edits": "conversation",
     "calls": "about",
     "conversations": "id",
 }
