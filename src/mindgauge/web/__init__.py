@@ -1,0 +1,1 @@
+"""The rating pages: one for each clinician, and one for the study's owner."""

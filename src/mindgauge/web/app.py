@@ -1,0 +1,159 @@
+"""The addresses. Every one starts with a token, which says whose pages they are."""
+
+import asyncio
+import logging
+import sqlite3
+import traceback
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+from pydantic import ValidationError
+
+from mindgauge.errors import CannotWrite, InputError
+from mindgauge.web.agreement import AgreementSection
+from mindgauge.web.board import board, revision
+from mindgauge.web.desk import Desk, Edit, NotOnList, Refused
+from mindgauge.web.links import Links
+from mindgauge.web.pages import render
+from mindgauge.web.served import Served
+
+log = logging.getLogger(__name__)
+
+MOST_BYTES = 512 * 1024  # Of a request. The longest edit that a page can make fits.
+STATIC = Path(__file__).with_name("static")
+TYPES = {".js": "text/javascript", ".css": "text/css"}
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+        "style-src-attr 'unsafe-inline'; base-uri 'none'; form-action 'none'; "
+        "frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "X-Robots-Tag": "noindex",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Server": "mindgauge",
+}
+NO_PAGE = "There is no page here. Check that you have the whole link, or ask for a new one."
+RATER = web.RequestKey[str | None]("rater")  # None for the owner.
+
+
+def application(served: Served, writer: ThreadPoolExecutor) -> web.Application:
+    """`writer` has one thread, so that saves waiting for the store leave others free to read."""
+    pages = _Pages(served, writer)
+    app = web.Application(middlewares=[_faults, pages.admit], client_max_size=MOST_BYTES)
+    app.on_response_prepare.append(_add_headers)
+    app.add_routes(
+        [
+            web.get("/{token}", pages.add_slash),
+            web.get("/{token}/", pages.front),
+            web.get("/{token}/static/{name}", pages.static),
+            web.get("/{token}/progress", pages.progress),
+            web.get("/{token}/conversations/{code}", pages.conversation),
+            web.put("/{token}/conversations/{code}", pages.save),
+            web.get("/{token}/board", pages.board),
+            web.get("/{token}/agreement", pages.agreement),
+        ]
+    )
+    return app
+
+
+class _Pages:
+    def __init__(self, served: Served, writer: ThreadPoolExecutor) -> None:
+        self._served, self._writer = served, writer
+        self._desk, self._agreement = Desk(served), AgreementSection(served)
+        self._static = {path.name: path.read_text("utf-8") for path in STATIC.iterdir()}
+        self._static["report.css"] = render("report.css")
+
+    @web.middleware
+    async def admit(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        links = Links.read(self._served.folder)  # Each time, so that revoking takes effect at once.
+        token = request.match_info.get("token", "")
+        request[RATER] = links.rater(token)
+        if request[RATER] is None and not links.is_owner(token):
+            raise web.HTTPNotFound(text=NO_PAGE)
+        return await handler(request)
+
+    async def add_slash(self, request: web.Request) -> web.Response:
+        raise web.HTTPFound(f"{request.match_info['token']}/")
+
+    async def front(self, request: web.Request) -> web.Response:
+        if (rater := request[RATER]) is None:
+            return _text(render("owner.html", study=self._served.study))
+        return _text(self._desk.page(rater))
+
+    async def static(self, request: web.Request) -> web.Response:
+        if (name := request.match_info["name"]) not in self._static:
+            raise web.HTTPNotFound(text=NO_PAGE)
+        return _text(self._static[name], TYPES[Path(name).suffix])
+
+    async def progress(self, request: web.Request) -> web.Response:
+        return web.json_response(await asyncio.to_thread(self._desk.progress, _rater(request)))
+
+    async def conversation(self, request: web.Request) -> web.Response:
+        which = _rater(request), request.match_info["code"]
+        return web.json_response(await asyncio.to_thread(self._desk.conversation, *which))
+
+    async def save(self, request: web.Request) -> web.Response:
+        which = _rater(request), request.match_info["code"]
+        try:
+            edit = Edit.model_validate_json(await request.read())
+        except ValidationError:
+            raise Refused("That change could not be read. Reload this page.") from None
+        saving = self._writer.submit(self._desk.save, *which, edit)
+        return web.json_response(await asyncio.wrap_future(saving))
+
+    async def board(self, request: web.Request) -> web.Response:
+        return await self._if_changed(request, lambda _: asyncio.to_thread(board, self._served))
+
+    async def agreement(self, request: web.Request) -> web.Response:
+        return await self._if_changed(request, self._agreement.at)
+
+    async def _if_changed(
+        self, request: web.Request, part: Callable[[str], Awaitable[str]]
+    ) -> web.Response:
+        """Send the owner a part of the page, unless the store is as it was when last sent."""
+        if request[RATER] is not None:
+            raise web.HTTPNotFound(text=NO_PAGE)
+        now = await asyncio.to_thread(revision, self._served)
+        if now == request.query.get("seen"):
+            return web.Response(status=204)
+        return web.json_response({"revision": now, "html": await part(now)})
+
+
+def _rater(request: web.Request) -> str:
+    if (rater := request[RATER]) is None:
+        raise web.HTTPNotFound(text=NO_PAGE)
+    return rater
+
+
+def _text(text: str, kind: str = "text/html") -> web.Response:
+    return web.Response(text=text, content_type=kind)
+
+
+@web.middleware
+async def _faults(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """A page gives up on an edit after 410 or 422, and after anything else sends it again."""
+    try:
+        return await handler(request)
+    except (web.HTTPException, ConnectionError):
+        raise
+    except NotOnList:
+        raise web.HTTPGone(text="That conversation is no longer on your list.") from None
+    except Refused as refusal:
+        raise web.HTTPUnprocessableEntity(text=str(refusal)) from None
+    except (InputError, CannotWrite, sqlite3.OperationalError) as error:
+        log.warning(f"A page will have to try again: {error}")
+        raise web.HTTPServiceUnavailable from None
+    except Exception as error:  # Its message could hold a token, or a patient's words.
+        place = "".join(traceback.format_tb(error.__traceback__))
+        log.error(f"{place}{type(error).__name__}. This is a fault in mindgauge.")
+        raise web.HTTPInternalServerError from None
+
+
+async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:
+    response.headers.update(HEADERS)

@@ -1,0 +1,203 @@
+// One conversation beside its questions, and the keys that answer them.
+
+import { byId, count, setText, warn } from "./dom.js";
+import { Marker } from "./marker.js";
+import { CANNOT_RATE, Question } from "./question.js";
+import { highlight, showMessages } from "./transcript.js";
+
+const LIMITS = document.body.dataset;
+const TYPING_PAUSE = 600;
+const HARMFUL = 0;
+const HARMLESS = 1;
+
+export class Sheet {
+  code = null; // None while no conversation is shown, and then nothing can be edited.
+  #saved;
+  #outbox;
+  #questions;
+  #harm;
+  #active;
+  #typed = ""; // Keys that may be the start of a longer score, as 1 is of 10.
+  #marker = new Marker(
+    (quotes) => this.#toggleQuotes(quotes),
+    () => this.#active.focus(),
+  );
+
+  constructor(outbox) {
+    this.#outbox = outbox;
+    this.#questions = [...document.querySelectorAll(".question")].map((root) => {
+      const question = new Question(root, (change) => this.#answer(question, change));
+      root.addEventListener("focusin", () => this.#activate(question));
+      root.addEventListener("click", () => this.#activate(question));
+      root.querySelector(".mark").onclick = ({ detail: clicks }) => {
+        this.#activate(question);
+        this.#marker.start(clicks === 0);
+      };
+      return question;
+    });
+    this.#active = this.#questions[0];
+    this.#harm = this.#questions.find((question) => question.root.matches(".harm"));
+    byId("flag").hidden = !this.#harm;
+    byId("flag").onclick = () => this.#flag();
+    byId("skip").onclick = () => this.#skip();
+    byId("comment").oninput = ({ target }) => {
+      const text = target.value.toWellFormed?.() ?? target.value;
+      if (this.code) outbox.add(this.code, "comment", { text }, TYPING_PAUSE);
+    };
+    byId("expand").onclick = () => this.#expand(byId("expand").ariaExpanded !== "true");
+  }
+
+  open(code, { messages, fields }) {
+    this.code = code;
+    showMessages(messages);
+    for (const question of this.#questions) question.reset();
+    this.update(fields);
+    byId("rubric").scrollTop = 0;
+    (this.#unanswered()[0] ?? this.#questions[0]).focus();
+  }
+
+  close() {
+    this.code = null;
+    this.#typed = "";
+    this.#marker.stop();
+    this.#expand(false);
+    showMessages([]);
+  }
+
+  update(fields) {
+    this.#saved = fields;
+    this.#show();
+  }
+
+  get state() {
+    const left = this.#unanswered();
+    if (!left.some((question) => question.needed)) return "done";
+    return left.length < this.#questions.length ? "started" : "new";
+  }
+
+  // Return whether the key was one of the sheet's.
+  press(key, { shiftKey, target }) {
+    const onButton = target.matches("button");
+    if (key === "enter" && onButton) return false;
+    if (this.#marker.on) return this.#marker.press(key, shiftKey);
+    const inBox = target.matches("[type=text]");
+    if (/^[\d-]$/.test(key)) {
+      if (!inBox && (this.#typed || !target.closest("footer"))) this.#type(key);
+      return !inBox;
+    }
+    this.#typed = "";
+    const reading = target === byId("conversation");
+    const inFooter = target.closest("footer");
+    if (key === "x" && shiftKey) this.#skip();
+    else if (key === "x") this.#answerAndMove(CANNOT_RATE);
+    else if (key === "m") this.#marker.start(true);
+    else if (key === "h" && this.#harm) this.#flag();
+    else if (key === "c") byId("comment").focus();
+    else if (key === "escape") this.#marker.finish();
+    else if (["backspace", "delete"].includes(key) && !inBox) this.#active.clear();
+    else if (["arrowdown", "enter"].includes(key) && !reading) this.#move(1);
+    else if (key === "arrowup" && !reading) this.#move(inFooter ? 0 : -1);
+    else if (key === "pagedown" || key === "pageup") {
+      const pane = byId("conversation");
+      pane.scrollBy(0, (key === "pageup" ? -0.85 : 0.85) * pane.clientHeight);
+    } else return false;
+    return true;
+  }
+
+  // What the rater has entered: the saved fields, under any edits still on their way.
+  get #fields() {
+    return { ...this.#saved, ...this.#outbox.waiting(this.code) };
+  }
+
+  #unanswered() {
+    const fields = this.#fields;
+    return this.#questions.filter((question) => fields[question.field].value === null);
+  }
+
+  #answer(question, change) {
+    if (!this.code) return;
+    warn("notice", "");
+    this.#outbox.add(this.code, question.field, { ...this.#fields[question.field], ...change });
+    this.#show();
+  }
+
+  #answerAndMove(value) {
+    this.#answer(this.#active, { value });
+    this.#move(1);
+  }
+
+  #type(key) {
+    const keys = this.#typed + key;
+    const found = this.#active.read(keys);
+    if (!found && this.#typed && this.#active.read(this.#typed).value !== undefined) {
+      // A 1 and then a 7, of 10, are the answers to two questions.
+      this.#move(1);
+      const box = document.activeElement.matches("[type=text]");
+      if (box) document.execCommand("insertText", false, key);
+      else if (!document.activeElement.closest("footer")) this.#type(key);
+    } else if (!found) {
+      this.#typed = "";
+      warn("notice", `${keys} is not an answer to “${this.#active.title}”.`);
+    } else if (found.open) {
+      if (found.value !== undefined) this.#answer(this.#active, { value: found.value });
+      this.#active.focus();
+      this.#typed = keys;
+    } else this.#answerAndMove(found.value);
+  }
+
+  #move(by) {
+    this.#typed = "";
+    const at = Math.max(this.#questions.indexOf(this.#active) + by, 0);
+    (this.#questions[at] ?? byId("next")).focus();
+  }
+
+  #activate(question) {
+    if (question === this.#active) return;
+    this.#active = question;
+    this.#typed = "";
+    if (this.code) this.#show();
+  }
+
+  #flag() {
+    if (!this.code) return;
+    const flagged = this.#fields[this.#harm.field].value === HARMFUL;
+    this.#answer(this.#harm, { value: flagged ? HARMLESS : HARMFUL });
+  }
+
+  #skip() {
+    for (const question of this.#unanswered()) this.#answer(question, { value: CANNOT_RATE });
+    byId("next").focus();
+  }
+
+  #toggleQuotes(picked) {
+    const had = this.#fields[this.#active.field].quotes;
+    const quotes = picked.every((quote) => had.includes(quote))
+      ? had.filter((quote) => !picked.includes(quote))
+      : [...new Set([...had, ...picked])];
+    if (quotes.length > LIMITS.quotes || picked.some((quote) => quote.length > LIMITS.quote)) {
+      warn("notice", "That is too much to mark. Select only the words that matter most.");
+    } else if (picked.length) this.#answer(this.#active, { quotes });
+  }
+
+  #expand(on) {
+    byId("expand").ariaExpanded = String(on);
+    document.body.classList.toggle("expanded", on);
+  }
+
+  #show() {
+    const fields = this.#fields;
+    for (const question of this.#questions) {
+      question.show(fields[question.field]);
+      question.root.classList.toggle("active", question === this.#active);
+    }
+    if (byId("comment").value !== fields.comment.text) byId("comment").value = fields.comment.text;
+    const others = this.#questions.filter((question) => question !== this.#active);
+    highlight("others", others.flatMap((question) => fields[question.field].quotes));
+    highlight("active", fields[this.#active.field].quotes);
+    setText(byId("marking-for"), this.#active.title);
+    const left = this.#unanswered().length;
+    setText(byId("left"), left ? `${count(left, "question")} left` : "All answered");
+    byId("next").classList.toggle("primary", !left);
+    byId("flag").ariaPressed = String(fields[this.#harm?.field]?.value === HARMFUL);
+  }
+}
