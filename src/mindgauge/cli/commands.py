@@ -25,6 +25,7 @@ from mindgauge.cli.options import (
     Trial,
 )
 from mindgauge.cli.planning import plan
+from mindgauge.cli.serve import serve
 from mindgauge.cli.terminal import showing_progress
 from mindgauge.cli.weights import weights
 from mindgauge.errors import count
@@ -143,7 +144,7 @@ def report(
     )
 
 
-for command in (rank, score, agree, weights, items):
+for command in (rank, score, agree, weights, items, serve):
     app.command()(command)
 
 
