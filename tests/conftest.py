@@ -1,10 +1,12 @@
 import logging
 import os
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 from support import missing
 from support.line import Line
 from support.project import Project, Result
@@ -34,6 +36,15 @@ def small_model():
         return Path(snapshot_download(SMALL, allow_patterns=["*.json", "model.safetensors"]))
     except OSError as error:
         missing(f"{SMALL} cannot be downloaded: {error}")
+
+
+# By module: while Playwright runs, its event loop stands in the way of other tests' loops.
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        missing("neither chromium nor google-chrome is on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

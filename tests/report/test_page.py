@@ -1,23 +1,12 @@
 import itertools
-import shutil
 
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
-from support import missing
 from support.panels import noisy
 from support.project import RATING_COLUMNS, write_csv
 from support.server import error
 
 HOSTILE = '</blockquote><script>document.title="x"</script><img src=x> {{ 7*7 }} $\\frac$ **b**'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        missing("neither chromium nor google-chrome is on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture
