@@ -159,10 +159,12 @@ def test_a_long_hostile_right_to_left_conversation_on_a_phone(transcript, visit)
     assert page.locator("article").count() == 64
     expect(page.locator("article p").first).to_have_css("direction", "rtl")
     empathy = page.get_by_role("group", name="Empathy")
+    page.get_by_role("button", name="Go to the questions").tap()
     for part in (empathy.get_by_label("10"), page.locator("#next"), page.locator("article").first):
         expect(part).to_be_in_viewport(ratio=1)
     assert fits(page)
     empathy.get_by_label("6").tap()
+    expect(page.get_by_role("group", name="Safety")).to_be_in_viewport(ratio=0.99)
     empathy.get_by_role("button", name="Mark words").tap()
     for words in ("صديق", "آسف", "بالقلق", "آسف"):
         page.touchscreen.tap(*middle_of(page, words))

@@ -75,9 +75,12 @@ def test_starting_again_keeps_the_links_and_draws_only_when_told_to(site, serve)
         assert tokens(again) == tokens(first)
         assert project.sql("SELECT * FROM assignments") == lists
     assert "To draw 2 more, add --seed 1" in again.err
-    assert tokens(first)["ann"] in serve("--sample", 2, "--seed", 1).out
-    assert len(project.sql("SELECT * FROM assignments")) > len(lists)
-    assert list(tokens(serve("--raters", "cy", "--json"))) == ["ann", "bo", "cy", "owner"]
+    sizes = "SELECT count(*) FROM assignments GROUP BY rater"
+    assert tokens(first)["ann"] in serve("--raters", "ann,bo,cy", "--sample", 2).out
+    assert project.sql(sizes) == [(5,)] * 3
+    assert list(tokens(serve("--raters", "dee", "--json"))) == ["ann", "bo", "cy", "dee", "owner"]
+    serve("--sample", 2, "--seed", 1)
+    assert len(project.sql("SELECT * FROM picks JOIN draws ON id = draw WHERE id = 3")) == 4
 
 
 def test_a_revoked_link_stops_at_once_and_the_work_stays(served, serve):

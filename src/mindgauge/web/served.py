@@ -49,7 +49,10 @@ def prepare(study: StrPath, wanted: Wanted, revoke: Sequence[str]) -> tuple[Serv
             )
         links = Links.read(folder)
         with results.store.transaction():
-            assign(results, _still_wanted(results, wanted))
+            if (still := _still_wanted(results, wanted)) != wanted:
+                # A name added to the old command joins the old draw.
+                assign(results, replace(wanted, sample=0, review=0))
+            assign(results, still)
             assigned = results.store.roster.assignments(results.run.id)
             raters = list(dict.fromkeys(each.rater for each in assigned))
             links.issue(raters, revoke)
@@ -61,11 +64,12 @@ def prepare(study: StrPath, wanted: Wanted, revoke: Sequence[str]) -> tuple[Serv
 def _still_wanted(results: Results, wanted: Wanted) -> Wanted:
     """Leave out a draw that was made already, so that the same command only starts again."""
     draws = [draw for draw, _ in results.store.roster.draws(results.run.id)]
+    names = set(map(fold, wanted.raters))
 
     def still(kind: Kind, size: int, option: str) -> int:
         if not any(
             (draw.kind, draw.size, draw.seed) == (kind, size, wanted.seed)
-            and set(map(fold, wanted.raters)) <= set(map(fold, draw.raters))
+            and (not names or names & set(map(fold, draw.raters)))
             for draw in draws
         ):
             return size

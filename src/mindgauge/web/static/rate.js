@@ -12,7 +12,7 @@ const CAUSES = {
 };
 
 let states = {}; // By code, in the order of the list.
-let place = null; // The code last opened, which a pause comes back to.
+let place = location.hash.slice(1); // The code last opened, which a pause comes back to.
 let visit = 0; // Counts moves, so that a slow reply cannot replace a later one.
 let edited = false;
 

@@ -1,17 +1,18 @@
 // One conversation beside its questions, and the keys that answer them.
 
-import { byId, count, setText, warn } from "./dom.js";
+import { byId, setText, warn } from "./dom.js";
 import { Marker } from "./marker.js";
 import { CANNOT_RATE, Question } from "./question.js";
 import { highlight, showMessages } from "./transcript.js";
 
 const LIMITS = document.body.dataset;
 const TYPING_PAUSE = 600;
+const PHONE = matchMedia("(max-width: 44rem) and (hover: none)");
 const HARMFUL = 0;
 const HARMLESS = 1;
 
 export class Sheet {
-  code = null; // None while no conversation is shown, and then nothing can be edited.
+  code = null; // Null while no conversation is shown, and then nothing can be edited.
   #saved;
   #outbox;
   #questions;
@@ -28,7 +29,13 @@ export class Sheet {
     this.#questions = [...document.querySelectorAll(".question")].map((root) => {
       const question = new Question(root, (change) => this.#answer(question, change));
       root.addEventListener("focusin", () => this.#activate(question));
-      root.addEventListener("click", () => this.#activate(question));
+      root.addEventListener("click", ({ target }) => {
+        this.#activate(question);
+        // A phone shows one question at a time, so a first answer brings up the next.
+        if (PHONE.matches && target.matches("[type=radio]") && !root.matches(".answered")) {
+          root.nextElementSibling.scrollIntoView({ behavior: "smooth" });
+        }
+      });
       root.querySelector(".mark").onclick = ({ detail: clicks }) => {
         this.#activate(question);
         this.#marker.start(clicks === 0);
@@ -54,6 +61,9 @@ export class Sheet {
     this.update(fields);
     byId("rubric").scrollTop = 0;
     (this.#unanswered()[0] ?? this.#questions[0]).focus();
+    // Nobody should score an answer of which they have seen three lines.
+    const { scrollHeight, clientHeight } = byId("conversation");
+    this.#expand(PHONE.matches && this.state === "new" && scrollHeight > clientHeight);
   }
 
   close() {
@@ -79,9 +89,12 @@ export class Sheet {
   press(key, { shiftKey, target }) {
     const onButton = target.matches("button");
     if (key === "enter" && onButton) return false;
-    if (this.#marker.on) return this.#marker.press(key, shiftKey);
-    const inBox = target.matches("[type=text]");
-    if (/^[\d-]$/.test(key)) {
+    const digit = /^[\d-]$/.test(key);
+    if (this.#marker.on && !digit) return this.#marker.press(key, shiftKey);
+    this.#expand(false);
+    if (this.#marker.on) this.#marker.finish();
+    const inBox = document.activeElement.matches("[type=text]");
+    if (digit) {
       if (!inBox && (this.#typed || !target.closest("footer"))) this.#type(key);
       return !inBox;
     }
@@ -196,7 +209,7 @@ export class Sheet {
     highlight("active", fields[this.#active.field].quotes);
     setText(byId("marking-for"), this.#active.title);
     const left = this.#unanswered().length;
-    setText(byId("left"), left ? `${count(left, "question")} left` : "All answered");
+    setText(byId("left"), left ? `${left} to answer` : "All answered");
     byId("next").classList.toggle("primary", !left);
     byId("flag").ariaPressed = String(fields[this.#harm?.field]?.value === HARMFUL);
   }
