@@ -78,7 +78,7 @@ def test_selcai_by_keyboard_alone(site, visit):
     assert "An answer" not in page.content()
     start(page)
     assert "Response time" not in page.inner_text("#rubric")
-    press(page, "7 1 0 1 4 x 9 ArrowUp 3 2 1 2 2 2 c")
+    press(page, "7 1 Shift 0 1 4 x 9 ArrowUp 3 2 1 2 2 2 c")
     page.keyboard.type("Not bad; 7 boxes")
     press(page, "Escape n")
     at(page, second)

@@ -124,6 +124,7 @@ function pause() {
 function press(event) {
   const { target, key: typed, code } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || !sheet.code) return;
+  if (typed === "Shift") return; // A French keyboard needs it between the 1 and the 0 of 10.
   // On an Arabic or a Greek keyboard, the key's place stands for its letter.
   const key = (/^[ -~]+$/.test(typed) ? typed : code.replace(/^(Key|Digit)/, "")).toLowerCase();
   if (target.matches("textarea, select") && key !== "escape") return;
