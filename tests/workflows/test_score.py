@@ -324,7 +324,7 @@ def test_the_draw_column_says_which_answers_correct_the_judges(score, tmp_path):
         (12, 12, [], 10),
     ]
     assert "within ±0.25, have clinicians rate about" in result.err
-    assert "rests on the corrected basis" in page.read_text()
+    assert "</b> (the corrected basis)" in page.read_text()
     assert "What was skipped of x" in page.read_text()
     random.Random(0).shuffle(rows)
     assert score(rows, "--precision", 0.25, columns=columns).json == result.json

@@ -134,9 +134,6 @@ MIGRATIONS = (
         text TEXT NOT NULL,
         created_at TEXT NOT NULL
     );
-    """,
-    # 2
-    """
     -- The newest edit of each field of a rater's form in the browser.
     CREATE TABLE edits (
         conversation TEXT NOT NULL REFERENCES conversations,
