@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from mindgauge.analysis.findings import Findings
     from mindgauge.analysis.ranked import Ranking
     from mindgauge.workflows.agree import agree
-    from mindgauge.workflows.export import export_conversations, export_ratings
+    from mindgauge.workflows.export import export_conversations
+    from mindgauge.workflows.export_ratings import export_ratings
     from mindgauge.workflows.import_ratings import import_ratings
     from mindgauge.workflows.plan import plan
     from mindgauge.workflows.rank import rank
@@ -39,7 +40,7 @@ _HOMES = {
     "Ranking": "analysis.ranked",
     "agree": "workflows.agree",
     "export_conversations": "workflows.export",
-    "export_ratings": "workflows.export",
+    "export_ratings": "workflows.export_ratings",
     "import_ratings": "workflows.import_ratings",
     "make_report": "workflows.run",
     "plan": "workflows.plan",

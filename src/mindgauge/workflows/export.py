@@ -1,4 +1,4 @@
-"""Write the last run's conversations or ratings as a table."""
+"""Write the last run's conversations as a table."""
 
 import hashlib
 import logging
@@ -13,7 +13,7 @@ from mindgauge.records import Conversation
 from mindgauge.study import results_folder
 from mindgauge.tables import Cell, write_table
 from mindgauge.workflows import StrPath
-from mindgauge.workflows.rating_cells import PLACE, VERDICT, scale_text
+from mindgauge.workflows.rating_cells import PLACE
 from mindgauge.workflows.stored import named, stored_results
 
 log = logging.getLogger(__name__)
@@ -37,29 +37,6 @@ def export_conversations(study: StrPath, file: StrPath) -> int:
         {**attributes[items.of(c).name], **_place(c), **_cells(c, EXCHANGE)} for c in conversations
     ]
     return _write(named(study).path, Path(file), columns, rows)
-
-
-def export_ratings(study: StrPath, file: StrPath) -> int:
-    """Write the clinicians', judges' and clock's ratings, and return how many."""
-    with _results(study, Path(file)) as results:
-        places = {c.id: _place(c) for c in _in_order(results)}
-        ratings = list(results.ratings())
-    if unrated := len(places.keys() - {rating.conversation for rating in ratings}):
-        log.warning(
-            f"{unrated:,} of {len(places):,} conversations have no rating, and so no row. "
-            "`export conversations` has their outcomes."
-        )
-    order = {name: at for at, name in enumerate(places)}
-    rows = [
-        {
-            **r.attributes,
-            **places[r.conversation],
-            **_cells(r, VERDICT),
-            "scale": scale_text(r.scale),
-        }
-        for r in sorted(ratings, key=lambda r: (order[r.conversation], r.rater))
-    ]
-    return _write(named(study).path, Path(file), (*PLACE, *VERDICT), rows)
 
 
 @contextmanager
