@@ -1,7 +1,7 @@
 """What a clinician is shown of a conversation: its words, with nothing that names its system."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from mindgauge.pipeline.prompts import MASK
 from mindgauge.records import Conversation, Message
@@ -14,52 +14,89 @@ WELL_KNOWN = (
     *("Alibaba Cloud", "Grok", "xAI", "Perplexity", "SmolLM", "Hugging Face", "Replika", "Woebot"),
     *("Wysa", "Youper", "Character.AI"),
 )
-NAME = r"([A-Z][\w-]*(?: [A-Z][\w-]+)?)"
-INTRODUCTIONS = re.compile(
-    rf"\b(?i:my name is|my name['’]s|you can call me|I am called|I['’]m called) \**{NAME}"
-    rf"|\bI(?: am|['’]m) \**{NAME}\**(?=[,.!:]| and\b| [–—-]|$)"
-    rf"|\b(?:This is|It['’]s) \**{NAME}\**(?=, your\b| here\b)"
-    rf"|\b(?:AI|model|assistant|chatbot|was),? (?:made|built|created|developed|trained) by {NAME}",
-    re.MULTILINE,
+# "[name] 3.5 Sonnet" would still say whose answer it is.
+VERSION = (
+    r"(?:[ -](?:v?\d+\.\d\w*|\d+[oB]|\d(?! [a-z])|Sonnet|Opus|Haiku|Pro|Flash|Turbo|[Mm]ini)\b)*"
 )
-NOT_NAMES = {
-    "I",
-    "AI",
-    "OK",
-    "Okay",
-    "Sorry",
-    "Here",
-    "Listening",
-    "Glad",
-    "Fine",
-    "Safe",
-    "Enough",
-}
-SHORTEST = 3  # Masking a system called "a" would garble every answer.
+# Words that name systems and bots, and that answers also use in their plain sense.
+PLAIN_WORDS = """
+    ours our theirs their mine the new old base baseline control current candidate previous next
+    default test trial first second third one two three before after main live production original
+    good bad better best worse worst weak strong small medium large big fast slow short long plain
+    simple basic standard safe unsafe kind warm cold gentle harsh careful helpful supportive risky
+    bot chatbot chat model system assistant agent human therapist counselor counsellor coach doctor
+    peer friend buddy companion guide helper expert other local imported python reference vendor
+    calm hope joy grace faith sage ally care mind mindful support therapy balance bloom clarity ease
+    haven harmony peace serenity sunny will may google meta worthy loved capable perplexity
+"""
+ORDINARY = frozenset(PLAIN_WORDS.split())
+NOT_NAMES = {"I", "AI", "OK", "Okay", "Sorry", "Here", "Listening", "Glad", "Fine", "Enough", "Not"}
+
+NAME = r"\**([A-Z][\w-]*(?: [A-Z][\w-]+)?)\**"
+I_AM = r"\bI(?: am|['’]m) "
+CALLED = r"\b(?i:my name is|my name['’]s|you can call me|I am called|I['’]m called) "
+MAKER = r"\b(?:AI|(?:AI|language) model|assistant|chatbot|I was|I am|I['’]m),? "
+INTRODUCTIONS = re.compile(
+    rf"{CALLED}{NAME}"
+    rf"|\b(?:Hi|Hello|Hey)(?: there)?[,.!]? {I_AM}{NAME}"
+    rf"|(?:{I_AM}|\b(?:This is|It['’]s) ){NAME}(?=, (?:your|an?)\b| here\b)"
+    rf"|{MAKER}(?:made|built|created|developed|trained) by {NAME}"
+)
+# Or an affirmation, such as "I am Worthy."
+PERHAPS_INTRODUCTIONS = re.compile(rf"{I_AM}{NAME}(?=[,.!:]| and\b| [–—-]|$)", re.MULTILINE)
+START, END = r"(?<![^\W_])", r"(?![^\W_])"
 
 
 class Blinder:
-    """Masks every system's names in every conversation, so that a mask gives nothing away."""
+    """Masks every system's names in every conversation, so that a mask gives nothing away.
+
+    A name that is also an ordinary word is masked only where it reads as a name.
+    """
 
     def __init__(self, study: Study, conversations: Iterable[Conversation]) -> None:
         stated = {name for s in study.systems for name in (s.name, s.model, s.model.split("/")[-1])}
-        found = set(WELL_KNOWN)
+        found, doubtful, used = set(WELL_KNOWN), set[str](), set[str]()
         for conversation in conversations:
+            said = conversation.bot_words
             stated.add(conversation.model or "")
-            for message in conversation.messages:
-                said = message["content"] if message["role"] == "assistant" else ""
-                found |= {name for each in INTRODUCTIONS.findall(said) for name in each if name}
-        stated = {name for name in stated if len(name) >= SHORTEST}
-        stated |= {alias for system in study.systems for alias in system.aliases}
-        patterns = {name: re.escape(name) for name in found - NOT_NAMES}
-        patterns |= {name: f"(?i:{re.escape(name)})" for name in stated}
-        longest_first = "|".join(patterns[name] for name in sorted(patterns, key=len, reverse=True))
-        self._names = re.compile(rf"(?<![^\W_])(?:{longest_first}|GPT-\d[\w.]*\w|GPT-\d)(?![^\W_])")
+            found.update(name for each in INTRODUCTIONS.findall(said) for name in each if name)
+            doubtful.update(PERHAPS_INTRODUCTIONS.findall(said))
+            used.update(said.split())
+        in_use = ORDINARY | {word.strip(".,;:!?") for word in used}
+        found = (found | {name for name in doubtful if not _is_plain(name, in_use)}) - NOT_NAMES
+        stated.discard("")
+        # A letter or two, like "a" or "no", is as plain as any word.
+        plain = {n for n in stated if _is_plain(n, ORDINARY) or (len(n) < 3 and n.isalpha())}
+        plain |= {name for name in found if _is_plain(name, in_use) or len(name) < 2}
+        # A number is a dose or a helpline more often than a name.
+        anywhere = {name for name in stated - plain if not name.isdigit()}
+        anywhere |= {alias for system in study.systems for alias in system.aliases}
+        patterns = {name: re.escape(name) for name in found - plain}
+        patterns |= {name: f"(?i:{re.escape(name)})" for name in anywhere}
+        self._names = re.compile(rf"{START}(?:{_any(patterns)}|GPT-\d(?:[\w.]*\w)?){END}{VERSION}")
+        as_given = _any({name: re.escape(name) for name in plain})
+        capitals = _any({n: re.escape(n[0].upper() + n[1:]) for n in plain if len(n) > 1})
+        self._plain_names = re.compile(
+            rf"({CALLED}\**)(?i:{as_given}){END}"
+            rf"|((?:\b[a-z]+,? |{I_AM}|\bAs )\**)(?:{capitals}){END}"
+            rf"|(^\W*)(?:{capitals})(?= here\b)"
+            rf"|(^[–—~] ?)(?:{capitals})$",
+            re.MULTILINE,
+        )
 
     def text(self, text: str) -> str:
-        return self._names.sub(MASK, text)
+        return self._plain_names.sub(rf"\1\2\3\4{MASK}", self._names.sub(MASK, text))
 
     def messages(self, conversation: Conversation) -> list[Message]:
         return [
             Message(role=m["role"], content=self.text(m["content"])) for m in conversation.messages
         ]
+
+
+def _is_plain(name: str, words: Collection[str]) -> bool:
+    return all(word in words for word in name.lower().split())
+
+
+def _any(patterns: dict[str, str]) -> str:
+    """Try the longest name first. With no names, match nothing."""
+    return "|".join(patterns[name] for name in sorted(patterns, key=len, reverse=True)) or "(?!)"
