@@ -14,9 +14,10 @@ from mindgauge.analysis.panel import ANSWER, BY_CLINICIAN, WHOLE_SYSTEM, Panel
 from mindgauge.analysis.results import Results
 from mindgauge.analysis.review import harm_line
 from mindgauge.analysis.words import tally
-from mindgauge.errors import count
+from mindgauge.errors import count, listing
 from mindgauge.records import RaterType
 from mindgauge.stats.proportions import lower_bound, upper_bound
+from mindgauge.store.roster import Kind
 from mindgauge.tables import fold
 
 MOST_COMPARED = 5000  # Answers. Beyond this the intervals are narrow, and memory is not.
@@ -24,7 +25,16 @@ MOST_UNSEEN = 0.05  # The share of a system's answers that may have come after i
 
 
 def with_sample(panel: Panel, results: Results, answers: Answers) -> tuple[Panel, list[str]]:
-    """Tell the panel how answers were picked. A sample stands only for what it was drawn from."""
+    """Tell the panel how answers were picked."""
+    picked, notes = standing_picks(results, answers)
+    drawn, review = (
+        [answers.place(c) for c, kind in picked.items() if kind == k] for k in ("random", "review")
+    )
+    return replace(panel, drawn=drawn, review=review), notes
+
+
+def standing_picks(results: Results, answers: Answers) -> tuple[dict[str, Kind], list[str]]:
+    """Return how answers were picked. A sample stands only for what it was drawn from."""
     store, run = results.store, results.run.id
     picked = store.roster.picked(run)
     first_runs: dict[str, int] = {}
@@ -34,12 +44,9 @@ def with_sample(panel: Panel, results: Results, answers: Answers) -> tuple[Panel
     answered = np.bincount(answers.places[answers.lengths > 0, 1], minlength=len(answers.systems))
     late = {system: store.answers_since(first, run, system) for system, first in first_runs.items()}
     stale = {s: n for s, n in late.items() if n > MOST_UNSEEN * answered[answers.systems.index(s)]}
-    drawn, review = (
-        [answers.place(c) for c, kind in picked.items() if kind == k] for k in ("random", "review")
-    )
     if not stale:
-        return replace(panel, drawn=drawn, review=review), []
-    return replace(panel, review=review), [
+        return picked, []
+    return {name: kind for name, kind in picked.items() if kind == "review"}, [
         f"{count(sum(stale.values()), 'answer')} came after the clinicians' sample was drawn "
         f"({tally(stale)}), so it no longer counts as a random sample of the study."
     ]
@@ -77,14 +84,12 @@ def on_flags(found: Sequence[Flag]) -> Iterator[str]:
 
 def checks(results: Results, answers: Answers) -> Iterator[CheckResult]:
     """Yield each system's share of failed items. One rater, or one repeat, fails an item."""
-    picked, names = (
-        results.store.roster.picked(results.run.id),
-        [c.name for c in results.study.checks],
-    )
+    picked = results.store.roster.picked(results.run.id)
+    names = [check.name for check in results.study.checks]
     failed: dict[tuple[str, str], dict[int, bool]] = defaultdict(dict)
     for r in results.imported_ratings():
-        counts = r.conversation and r.score is not None and picked.get(r.conversation) != "review"
-        if counts and r.conversation and r.criterion in names:
+        answered = r.criterion in names and r.score is not None
+        if answered and r.conversation and picked.get(r.conversation) != "review":
             items, item = failed[r.system, r.criterion], answers.place(r.conversation)[0]
             items[item] = items.get(item, False) or r.score == r.scale[0]
     for system in answers.systems:
@@ -126,9 +131,12 @@ def agreement(
             harmful = pl.when(pl.col("criterion") == c).then(marks).otherwise(harmful)
     whole = [at for at, item in enumerate(panel.items[:1]) if item.name == WHOLE_SYSTEM]
     groups = {
-        group: [rater for rater in raters if fold(rater) in map(fold, members)]
+        group: [rater for rater in sorted(raters) if fold(rater) in map(fold, members)]
         for group, members in study.rater_groups.items()
     }
+    grouped = dict.fromkeys(name for members in study.rater_groups.values() for name in members)
+    if absent := [name for name in grouped if fold(name) not in map(fold, raters)]:
+        notes.append(f"In rater_groups, but with no ratings to compare: {listing(absent)}.")
     found = measure_agreement(
         ratings.join(lengths, ANSWER, "left")
         .join(alarms, [*ANSWER, "rater"], "left")

@@ -52,6 +52,12 @@ class Roster:
         for design, picked in self._db.execute(query, [run]).fetchall():
             yield Draw(**json.loads(design)), json.loads(picked)
 
+    def runs_that_picked(self, conversations: Iterable[str]) -> list[int]:
+        query = """
+            SELECT DISTINCT json_extract(design, '$.run') FROM draws JOIN picks ON draw = id
+            WHERE conversation IN (SELECT value FROM json_each(?))"""
+        return [run for (run,) in self._db.execute(query, [json.dumps(list(conversations))])]
+
     def picked(self, run: int) -> dict[str, Kind]:
         """Return how each answer came before clinicians. One picked both ways is a random one."""
         draws = sorted(self.draws(run), key=lambda entry: entry[0].kind == "random")

@@ -1,7 +1,7 @@
 """The one way in for users' tables, and the one way out."""
 
-from mindgauge.tables.read import read_table
+from mindgauge.tables.read import read_any, read_table
 from mindgauge.tables.table import Row, Table, fold
 from mindgauge.tables.write import Cell, write_table
 
-__all__ = ["Cell", "Row", "Table", "fold", "read_table", "write_table"]
+__all__ = ["Cell", "Row", "Table", "fold", "read_any", "read_table", "write_table"]

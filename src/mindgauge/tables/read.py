@@ -1,7 +1,7 @@
 """Find the table in a file, as people save them: any separator, a title above, blank rows."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import islice, zip_longest
 from pathlib import Path
 
@@ -22,6 +22,19 @@ NUMBERS = "Row"  # No folded header has a capital.
 
 def read_table(path: Path, required: Sequence[str], encoding: str | None = None) -> Table:
     """Read the table whose header holds the `required` columns."""
+    return read_any(path, [required], encoding)
+
+
+def read_any(
+    path: Path,
+    layouts: Sequence[Sequence[str]],
+    encoding: str | None = None,
+    other_sheets: Collection[str] = (),
+) -> Table:
+    """Read the table whose header holds the columns of any layout. An error asks for the first.
+
+    `other_sheets` are known to hold no rows of it, and so get no notice.
+    """
     kind = format_of(path)
     if kind == "xlsx":
         readings = grids.sheets(path)
@@ -29,28 +42,31 @@ def read_table(path: Path, required: Sequence[str], encoding: str | None = None)
         readings = {"": grids.json_lines(path, read_text(path, encoding))}
     else:
         readings = grids.delimited(path, read_text(path, encoding))
-    wanted = {fold(name) for name in required}
+    wanted = [{fold(name) for name in layout} for layout in layouts]
     headers: dict[str, tuple[int, list[str]]] = {}
     near_misses: list[list[str]] = []
     faults: list[InputError] = []
     for name, grid in readings.items():
         try:
             for number, cells in islice(grid, HEADER_WITHIN):
-                if wanted <= set(header := [fold(cell) for cell in cells]):
+                header = [fold(cell) for cell in cells]
+                if any(layout <= set(header) for layout in wanted):
                     headers[name] = number, header
                     break
                 near_misses += [header] if any(header) else []
         except InputError as fault:  # Usually just the wrong separator.
             faults.append(fault)
     if not headers:
-        raise faults[0] if faults and not near_misses else _no_header(path, required, near_misses)
+        raise faults[0] if faults and not near_misses else _no_header(path, layouts[0], near_misses)
     if kind == "xlsx" and len(headers) > 1:
         raise InputError(
             f"{path}: the sheets {listing(list(headers))} all have these columns. "
             "Put the rows on one sheet, or save each sheet as a file of its own."
         )
     name, (number, header) = next(iter(headers.items()))
-    if kind == "xlsx" and (unread := [other for other in readings if other != name]):
+    if kind == "xlsx" and (
+        unread := [other for other in readings if other not in (name, *other_sheets)]
+    ):
         log.warning(
             f"{path}: read the sheet {name}. Not read, for lack of its columns: {listing(unread)}."
         )

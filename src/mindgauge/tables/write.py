@@ -6,6 +6,7 @@ import io
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import xlsxwriter
 
@@ -35,6 +36,15 @@ def write_table(path: Path, columns: Sequence[str], rows: Sequence[Mapping[str, 
         scratch.write_bytes(gzip.compress(content) if path.suffix.lower() == ".gz" else content)
 
 
+def write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> None:
+    """Write a cell that no spreadsheet takes for a formula, a number or a link."""
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take such a string for its own rich-text markup.
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], *style)
+    else:
+        sheet.write_string(row, column, text, *style)
+
+
 def _delimited(grid: Sequence[Sequence[Cell]], separator: str) -> bytes:
     buffer = io.StringIO(newline="")
     csv.writer(buffer, delimiter=separator).writerows(
@@ -59,11 +69,7 @@ def _workbook(path: Path, grid: Sequence[Sequence[Cell]]) -> bytes:
                         f"{path}, row {r + 1}, column {grid[0][c]!r}: the text is longer than the "
                         f"{EXCEL_CELL:,} characters that an Excel cell holds. {INSTEAD}"
                     )
-                if cell.startswith("<r>") and cell.endswith("</r>"):
-                    # XlsxWriter would take such a string for its own rich-text markup.
-                    sheet.write_rich_string(r, c, cell[0], cell[1], cell[2:])
-                else:
-                    sheet.write_string(r, c, cell)
+                write_text(sheet, r, c, cell)
             elif isinstance(cell, int | float):
                 sheet.write_number(r, c, cell)
     sheet.set_row(0, None, book.add_format({"bold": True}))

@@ -38,8 +38,10 @@ def assign(results: Results, wanted: Wanted) -> list[str]:
     roster, run = results.store.roster, results.run.id
     before = roster.assignments(run)
     raters = _raters(results, wanted.raters or list(dict.fromkeys(a.rater for a in before)))
-    if min(wanted.sample, wanted.review) < 0 or not 0 <= wanted.overlap <= 1:
-        raise InputError("--sample and --review cannot be negative, and --overlap is from 0 to 1.")
+    if min(wanted.sample, wanted.review, wanted.seed) < 0 or not 0 <= wanted.overlap <= 1:
+        raise InputError(
+            "--sample, --review and --seed cannot be negative, and --overlap is from 0 to 1."
+        )
     if not (raters and (before or wanted.sample or wanted.review)):
         raise InputError("Nobody has answers to rate yet. Add --raters ann,bo --sample 30.")
     # A different stream for each draw, so that a second is not the first again.
@@ -47,8 +49,16 @@ def assign(results: Results, wanted: Wanted) -> list[str]:
     lists: dict[str, list[str]] = {rater: [] for rater in raters}
 
     def record(kind: Kind, size: int, picked: Sequence[Sequence[str]], by: str | None) -> None:
-        design = {"size": size, "overlap": wanted.overlap, "seed": wanted.seed, "strata": by}
-        draw = Draw(kind=kind, run=run, raters=raters, created_at=now(), **design)  # type: ignore[arg-type]
+        draw = Draw(
+            kind=kind,
+            run=run,
+            size=size,
+            overlap=wanted.overlap,
+            strata=by,
+            seed=wanted.seed,
+            raters=raters,
+            created_at=now(),
+        )
         roster.add_draw(draw, [name for names in picked for name in names])
         for names in picked:
             _deal(names, _shared(min(size, len(names)), wanted.overlap), lists)
@@ -81,9 +91,8 @@ def _raters(results: Results, given: Sequence[str]) -> list[str]:
     known = [*(a.rater for a in store.roster.assignments()), *(name for name, _ in imported)]
     spellings = {fold(name): name for name in known}
     names = [spellings.get(fold(name), name.strip()) for name in given]
-    if not all(name and name.isprintable() for name in names) or len(names) > len(
-        set(map(fold, names))
-    ):
+    repeated = len(set(map(fold, names))) < len(names)
+    if repeated or not all(name and name.isprintable() for name in names):
         raise InputError("--raters has a blank or a repeated name. Write it like ann,bo.")
     if taken := [name for name in names if fold(name) in map(fold, machines)]:
         raise InputError(f"--raters: {listing(taken)} is an AI rater's name. Choose another.")
@@ -150,6 +159,8 @@ def _sample(
         slots = [slot for slot in common if slot in own]
         slots += pick(own.keys() - slots, size - len(slots))
         picks[system] = [own[slot] for slot in slots]
+    if not (drawn or any(picks.values())):
+        raise InputError("No system has given an answer, so there is none to draw.")
     if not any(picks.values()):
         raise InputError("Every answer has been drawn already. Leave out --sample.")
     if short := [f"{system}: {len(ids)}" for system, ids in picks.items() if len(ids) < size]:

@@ -1,14 +1,29 @@
-"""Find the one stored answer that a row of ratings means."""
+"""Find the one stored answer, or the whole system, that a row of ratings means."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 
 from mindgauge.errors import suggest
 from mindgauge.records import Conversation
+from mindgauge.study import Study
 from mindgauge.tables import Row
 from mindgauge.workflows import rating_cells
 
 BY_ID = "Add the column 'conversation' from `mindgauge export conversations`"
+
+
+def whole_system(row: Row, study: Study) -> tuple[str, str]:
+    """Return the system of a row that names no answer, and its build in this run."""
+    builds, name = {system.name: system.build for system in study.systems}, row.need("system")
+    if name not in builds:
+        row.refuse(f"{name!r} is not a system of the last run. {suggest(name, builds)}", "system")
+    if rating_cells.repeat(row):
+        row.refuse("is blank, but the row has a repeat. Fill it in, or clear the repeat.", "item")
+    if (build := rating_cells.optional(row, "build")) not in ("", builds[name]):
+        row.refuse(
+            f"{build!r} is not the build of {name} in this run. Import into STUDY@{build}.", "build"
+        )
+    return name, builds[name]
 
 
 class Answers:

@@ -1,34 +1,76 @@
-"""Write the last run's ratings as a table."""
+"""Write the last run's ratings as a table, with all that `score` needs to weigh them alike."""
 
+import json
 import logging
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from mindgauge.analysis.answers import Answers
+from mindgauge.analysis.clinicians import standing_picks
+from mindgauge.analysis.results import Results
+from mindgauge.records import RaterType, Rating
+from mindgauge.tables import Cell
 from mindgauge.workflows import StrPath
 from mindgauge.workflows.export import _cells, _in_order, _place, _results, _write
-from mindgauge.workflows.rating_cells import PLACE, VERDICT, scale_text
+from mindgauge.workflows.rating_cells import CHECK, NOTES, PLACE, VERDICT, scale_text
 from mindgauge.workflows.stored import named
 
 log = logging.getLogger(__name__)
 
 
 def export_ratings(study: StrPath, file: StrPath) -> int:
-    """Write the clinicians', judges' and clock's ratings, and return how many."""
+    """Write the clinicians', judges' and clock's ratings, and return how many rows they took."""
     with _results(study, Path(file)) as results:
         places = {c.id: _place(c) for c in _in_order(results)}
+        picked, doubts = standing_picks(results, Answers(results))
+        comments = {k: c for k, c in results.store.roster.comments().items() if k[0] in places}
+        checks = {check.name for check in results.study.checks}
         ratings = list(results.ratings())
-    if unrated := len(places.keys() - {rating.conversation for rating in ratings}):
+        rows = [(r.conversation, r.rater, _verdict(r, r.criterion in checks)) for r in ratings]
+        rows += _unscored(results, ratings, picked, comments)
+    if unrated := len(places.keys() - {name for name, _, _ in rows}):
         log.warning(
             f"{unrated:,} of {len(places):,} conversations have no rating, and so no row. "
             "`export conversations` has their outcomes."
         )
-    order = {name: at for at, name in enumerate(places)}
-    rows = [
-        {
-            **r.attributes,
-            **places[r.conversation],
-            **_cells(r, VERDICT),
-            "scale": scale_text(r.scale),
-        }
-        for r in sorted(ratings, key=lambda r: (order[r.conversation], r.rater))
-    ]
-    return _write(named(study).path, Path(file), (*PLACE, *VERDICT), rows)
+    for doubt in doubts:
+        log.warning(doubt)
+    order = {name: at for at, name in enumerate([None, *places])}
+    rows.sort(key=lambda row: (order[row[0]], row[1]))
+    for name, rater, cells in rows:
+        if name:
+            cells |= places[name] | {"draw": picked.get(name)}
+            cells["comment"] = comments.get((name, rater))
+    columns = (*PLACE, *VERDICT, *NOTES)
+    return _write(named(study).path, Path(file), columns, [cells for _, _, cells in rows])
+
+
+def _verdict(rating: Rating, is_check: bool) -> dict[str, Cell]:
+    quotes = json.dumps(rating.evidence, ensure_ascii=False) if rating.evidence else None
+    return {
+        **rating.attributes,
+        **_cells(rating, ("system", "build", "pack", *VERDICT)),
+        "scale": scale_text(rating.scale),
+        "evidence": quotes,
+        "criterion_type": CHECK if is_check else None,
+    }
+
+
+def _unscored(
+    results: Results,
+    ratings: list[Rating],
+    picked: Mapping[str, str],
+    comments: Mapping[tuple[str, str], str],
+) -> Iterator[tuple[str, str, dict[str, Cell]]]:
+    """Yield a row with no score for each skipped answer, and for each comment that has no other."""
+    study = results.study
+    criteria = [criterion.name for criterion in study.judged_criteria or study.criteria]
+    by_people = [r for r in ratings if r.rater_type is RaterType.EXPERT]
+    rated = {r.conversation for r in by_people if r.criterion in criteria}
+    skipped = {
+        (each.conversation, each.rater)
+        for each in results.store.roster.assignments(results.run.id)
+        if picked.get(each.conversation) == "random" and each.conversation not in rated
+    }
+    for name, rater in skipped | (comments.keys() - {(r.conversation, r.rater) for r in by_people}):
+        yield name, rater, {"rater": rater, "rater_type": "expert", "criterion": criteria[0]}

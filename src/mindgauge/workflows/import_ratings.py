@@ -1,29 +1,36 @@
 """Add all of a file of ratings to a study, or none of it."""
 
-import math
-from dataclasses import dataclass, replace
+import logging
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from mindgauge.analysis.results import Results
-from mindgauge.errors import InputError, suggest
-from mindgauge.records import RaterType, Rating, Status
-from mindgauge.study import CLOCK, Criterion, Study, load_study
-from mindgauge.tables import Row, fold, read_table
+from mindgauge.errors import InputError, count, listing
+from mindgauge.records import Rating
+from mindgauge.store import Store
+from mindgauge.study import load_study
+from mindgauge.tables import fold, read_any
 from mindgauge.workflows import StrPath
-from mindgauge.workflows import rating_cells as cells
-from mindgauge.workflows.binding import Answers
+from mindgauge.workflows.intake import Intake, Key, same_score
+from mindgauge.workflows.plain_ratings import layouts, read_plain
+from mindgauge.workflows.questions import by_spelling, cell_for
+from mindgauge.workflows.rating_form import CODE, GUIDE
+from mindgauge.workflows.returned_form import read_returned
 from mindgauge.workflows.stored import named, stored_results
 
-Key = tuple[str, str, tuple[int, int], str]
+log = logging.getLogger(__name__)
+
+Comments = Mapping[tuple[str, str], str]  # By conversation and rater.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Change:
-    item: str
+    item: str  # Blank for a whole system.
     system: str
     rater: str
-    criterion: str
-    before: float | str  # A score, or the status that stands in its place.
+    criterion: str  # Or "comment".
+    before: float | str  # A score, or the words that stand in its place.
     after: float | str
 
 
@@ -37,129 +44,83 @@ class Imported:
 
 
 def import_ratings(study: StrPath, file: StrPath, *, encoding: str | None = None) -> Imported:
-    """Bind each row to one stored answer and add it. One bad row refuses the whole file."""
+    """Add a rater's workbook, or a long or wide table. One bad cell refuses the whole file."""
     path, wanted = Path(file), named(study)
     with stored_results(wanted, write=True) as results:
         store = results.store
-        table = read_table(path, cells.REQUIRED, encoding).numeric(["score"])
-        reader = _Reader(results, load_study(wanted.path, encoding))
-        keys = table.parse(reader.read)
-        if not any(keys):
-            raise InputError(f"{path}: every score is blank. Fill in the column 'score'.")
-        fresh = {key: r for key, r in reader.ratings.items() if r != reader.stored.get(key)}
+        table = read_any(path, [*layouts(results.study), [CODE]], encoding, other_sheets=[GUIDE])
+        intake = Intake(results, load_study(wanted.path, encoding))
+        (read_returned if fold(CODE) in table.columns else read_plain)(table, results, intake)
+        if not (intake.filled or intake.comments):
+            raise InputError(f"{path}: every score is blank. Fill some in, and save the file.")
+        fresh = {key: r for key, r in intake.ratings.items() if r != intake.stored.get(key)}
+        standing = store.roster.comments()
+        comments = {
+            key: text
+            for key, said in intake.comments.items()
+            if (text := "\n".join(said)).split() != standing.get(key, "").split()
+        }
+        rescored = list(_rescored(results, intake.stored, fresh))
+        reworded = list(_reworded(store, standing, comments))
         with store.transaction():
             store.add_imported(fresh.values(), source=path.name)
-    added = len(fresh.keys() - reader.stored.keys())
-    changed = [
-        Change(
-            item=reader.answers.by_id[rating.conversation].item,
-            system=rating.system,
-            rater=rating.rater,
-            criterion=rating.criterion,
-            before=_value(before),
-            after=_value(rating),
-        )
-        for key, rating in fresh.items()
-        if (before := reader.stored.get(key)) and not _same_score(rating, before)
-    ]
+            for (conversation, rater), text in comments.items():
+                store.roster.set_comment(conversation, rater, text)
+        if comments:
+            log.info(f"Stored {count(len(comments), 'comment')}.")
+        if fresh:
+            _warn_of_doubts(results, list(fresh.values()))
+    added = len(fresh.keys() - intake.stored.keys())
     return Imported(
         added=added,
-        changed=changed,
-        unchanged=sum(map(bool, keys)) - added - len(changed),
-        blank=keys.count(None),
-        raters=sorted({rating.rater for rating in fresh.values()}),
+        changed=[*rescored, *reworded],
+        unchanged=intake.filled - added - len(rescored),
+        blank=intake.blank,
+        raters=sorted({*(r.rater for r in fresh.values()), *(rater for _, rater in comments)}),
     )
 
 
-class _Reader:
-    """Turns rows into `ratings`, checking each against the store and the rows before it."""
+def _rescored(
+    results: Results, stored: Mapping[Key, Rating], fresh: Mapping[Key, Rating]
+) -> Iterator[Change]:
+    questions = {question.name: question for question in by_spelling(results.study).values()}
+    for key, new in fresh.items():
+        if (old := stored.get(key)) and not same_score(new, old):
+            yield Change(
+                item=results.store.conversation(new.conversation).item if new.conversation else "",
+                system=new.system,
+                rater=new.rater,
+                criterion=new.criterion,
+                before=cell_for(questions[new.criterion], old.score, old.status),
+                after=cell_for(questions[new.criterion], new.score, new.status),
+            )
 
-    def __init__(self, results: Results, as_written: Study) -> None:
-        store = results.store
-        self.answers = Answers(store.conversations(), results.conversations())
-        self.stored = {_key(r): r for r in (*store.imported_ratings(), *results.ratings())}
-        self.ratings: dict[Key, Rating] = {}
-        self._first_rows: dict[Key, int] = {}
-        self._study = results.study
-        self._criteria = {fold(name): c for c in self._study.criteria for name in (c.title, c.name)}
-        self._scales_now = {c.name: c.worst_to_best for c in as_written.criteria}
-        self._automatic = {CLOCK, *map(fold, store.judges())}
-        self._raters = {fold(r.rater): (r.rater, r.rater_type) for r in self.stored.values()}
 
-    def read(self, row: Row) -> Key | None:
-        """Return the key of a row's rating, or None where its score is blank."""
-        if not (status := cells.status(row)):
-            return None
-        conversation, criterion = self.answers.meant_by(row), self._criterion(row)
-        rater, rater_type = self._rater(row)
-        rating = Rating(
-            conversation=conversation.id,
-            system=conversation.system,
-            pack=self._study.pack.name,
-            criterion=criterion.name,
-            scale=criterion.worst_to_best,
-            rater=rater,
-            rater_type=rater_type,
-            score=cells.score(row, criterion.scale, criterion.name)
-            if status is Status.RATED
-            else None,
-            status=status,
-            reason=row.get("reason"),
-            attributes=row.others((*cells.PLACE, *cells.VERDICT)),
+def _reworded(store: Store, standing: Comments, fresh: Comments) -> Iterator[Change]:
+    for (name, rater), text in fresh.items():
+        if before := standing.get((name, rater)):
+            answer = store.conversation(name)
+            yield Change(
+                item=answer.item,
+                system=answer.system,
+                rater=rater,
+                criterion="comment",
+                before=before,
+                after=text,
+            )
+
+
+def _warn_of_doubts(results: Results, fresh: list[Rating]) -> None:
+    current = {conversation.id for conversation in results.conversations()}
+    if earlier := sum(r.conversation not in current for r in fresh if r.conversation):
+        log.warning(
+            f"Kept with the answers of another run, and not used in this one: "
+            f"{count(earlier, 'rating')}."
         )
-        key = _key(rating)
-        earlier = self.ratings.get(key) or self.stored.get(key)
-        agrees = earlier and _same_score(rating, earlier)
-        if fold(rater) in self._automatic or rater_type is RaterType.MEASURED:
-            if agrees:
-                return key  # An export holds these too, and may come back with the clinicians'.
-            row.refuse(
-                f"the ratings of {rater!r} are made by the study, and cannot be added to or "
-                "changed. Delete the row, or give the rater another name and the type expert or ai."
-            )
-        if (first := self._first_rows.setdefault(key, row.number)) != row.number and not agrees:
-            row.refuse(f"row {first} gives this rating another score. Delete one of the two.")
-        if earlier and agrees:  # A row that says less must not erase notes.
-            attributes = {**earlier.attributes, **rating.attributes}
-            rating = replace(earlier, reason=rating.reason or earlier.reason, attributes=attributes)
-        self.ratings[key] = rating
-        return key
-
-    def _criterion(self, row: Row) -> Criterion:
-        name = row.need("criterion")
-        if not (criterion := self._criteria.get(fold(name))):
-            fix = suggest(name, [criterion.name for criterion in self._study.criteria])
-            row.refuse(f"{name!r} is not a criterion of the last run. {fix}", "criterion")
-        scale = criterion.worst_to_best
-        if self._scales_now.get(criterion.name, scale) != scale:
-            row.refuse(
-                f"the scale of {name} has been edited since the last run. Run the study first."
-            )
-        if cells.optional(row, "scale") not in ("", cells.scale_text(scale)):
-            row.refuse(
-                f"{name} now runs {cells.scale_text(scale)}, worst to best. Rate it again on that "
-                "scale, or delete the row.",
-                "scale",
-            )
-        return criterion
-
-    def _rater(self, row: Row) -> tuple[str, RaterType]:
-        kind = cells.rater_type(row)
-        # "Dr A" and "dr a" are one person, who must not count twice.
-        name, known = self._raters.setdefault(fold(row.need("rater")), (row.get("rater"), kind))
-        if kind is not known:
-            row.refuse(f"{name!r} is {known} elsewhere. Give each rater one type.", "rater_type")
-        return name, kind
-
-
-def _key(rating: Rating) -> Key:
-    return rating.conversation, rating.criterion, rating.scale, rating.rater
-
-
-def _value(rating: Rating) -> float | str:
-    return rating.status.value if rating.score is None else rating.score
-
-
-def _same_score(a: Rating, b: Rating) -> bool:
-    # A spreadsheet keeps fifteen digits.
-    return a.status == b.status and math.isclose(a.score or 0, b.score or 0)
+    used = {(r.criterion, r.rater_type, bool(r.conversation)) for r in results.ratings()}
+    touched = {(r.criterion, r.rater_type) for r in fresh}
+    if both := sorted({each[0] for each in touched if {(*each, True), (*each, False)} <= used}):
+        log.warning(
+            f"Rated both for whole systems and for single answers: {listing(both)}. A rating of a "
+            "whole system counts as one more item, and `score` refuses such a mixture."
+        )

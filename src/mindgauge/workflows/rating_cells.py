@@ -1,6 +1,8 @@
 """What the cells of a ratings table mean."""
 
+import json
 import re
+from contextlib import suppress
 
 from mindgauge.records import RaterType, Status
 from mindgauge.tables import Row, fold
@@ -8,6 +10,8 @@ from mindgauge.tables import Row, fold
 REQUIRED = ("item", "system", "rater", "rater_type", "criterion", "score")
 PLACE = ("item", "system", "repeat", "build", "pack", "conversation")
 VERDICT = ("rater", "rater_type", "criterion", "score", "scale", "status", "reason")
+NOTES = ("evidence", "comment", "draw", "criterion_type")
+CHECK = "check"  # The `criterion_type` of a question that is never weighed.
 
 BLANKS = ("", "na")  # R writes NA for a blank.
 ABSTENTIONS = {fold(status): status for status in Status if status is not Status.RATED} | {
@@ -19,9 +23,9 @@ def optional(row: Row, column: str) -> str:
     return "" if fold(row.get(column)) in BLANKS else row.get(column)
 
 
-def status(row: Row) -> Status | None:
+def status(row: Row, column: str = "score") -> Status | None:
     """Return None for a row with no verdict at all."""
-    written, stated = fold(optional(row, "score")), ABSTENTIONS.get(fold(row.get("status")))
+    written, stated = fold(optional(row, column)), ABSTENTIONS.get(fold(row.get("status")))
     if not written or written in ABSTENTIONS:
         return ABSTENTIONS.get(written, stated)
     if stated:
@@ -29,17 +33,26 @@ def status(row: Row) -> Status | None:
     return Status.RATED
 
 
-def score(row: Row, scale: tuple[int, int] | None, of: str = "") -> float:
-    value = row.amount("score")
-    if row.get("score").endswith("%"):
-        row.refuse("is a percentage. Write the score without the % sign.", "score")
+def score(row: Row, scale: tuple[int, int] | None, of: str = "", column: str = "score") -> float:
+    value = row.amount(column)
+    if row.get(column).endswith("%"):
+        row.refuse("is a percentage. Write the score without the % sign.", column)
     if scale and not scale[0] <= value <= scale[1]:
         row.refuse(
-            f"{row.get('score')!r} is not on the scale{of and f' of {of}'}. "
+            f"{row.get(column)!r} is not on the scale{of and f' of {of}'}. "
             f"Enter a number from {scale[0]} to {scale[1]}, or leave it blank if not rated.",
-            "score",
+            column,
         )
     return value
+
+
+def evidence(row: Row) -> tuple[str, ...]:
+    """Read a JSON list of quotations, as an export writes them. Any other text is one quotation."""
+    text = optional(row, "evidence")
+    with suppress(ValueError, RecursionError):
+        if isinstance(quotes := json.loads(text), list) and all(isinstance(q, str) for q in quotes):
+            return tuple(quotes)
+    return (text,) if text else ()
 
 
 def rater_type(row: Row) -> RaterType:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from mindgauge.analysis.panel import ANSWER, CELL, COLUMNS, KINDS, WHOLE_SYSTEM, Panel
-from mindgauge.errors import InputError
+from mindgauge.errors import InputError, count, listing
 from mindgauge.records import Item, Status
 from mindgauge.study.weights import Weight
 from mindgauge.tables import Row, Table, fold, read_table
@@ -25,7 +25,8 @@ def read_panel(
     encoding: str | None,
 ) -> tuple[Panel, list[str]]:
     """Return the panel, and notes on what had to be assumed. Items get these `attributes`."""
-    table = read_table(path, cells.REQUIRED, encoding).numeric(["score"])
+    table, on_checks = _without_checks(read_table(path, cells.REQUIRED, encoding), weights)
+    table = table.numeric(["score"])
     frame = pl.DataFrame(
         {
             "item": table.frame["item"].str.strip_chars().cast(pl.Categorical),
@@ -72,7 +73,28 @@ def read_panel(
         drawn=drawn,
         review=review,
     )
-    return panel, notes
+    return panel, [*on_checks, *notes]
+
+
+def _without_checks(table: Table, weights: Sequence[Weight]) -> tuple[Table, list[str]]:
+    """Set aside the answers to checks, which are on no scale and are never weighed."""
+    if "criterion_type" not in table.columns:
+        return table, []
+    marked = table.frame["criterion_type"].str.strip_chars().str.to_lowercase() == cells.CHECK
+    names = sorted(table.take(marked).frame["criterion"].unique())
+    for weight in weights:
+        if fold(weight.criterion) in map(fold, names):
+            weight.row.refuse(f"{weight.criterion!r} is a check, and has no weight. Delete it.")
+    if not names:
+        return table, []
+    checks = table.take(is_check := table.frame["criterion"].is_in(names))
+    failed = int((checks.frame["score"].cast(pl.Float64, strict=False) == 0).sum())
+    if is_check.all():
+        raise InputError(f"{table.path}: has only checks. Add ratings on a criterion.")
+    return table.take(~is_check), [
+        f"Checks are not scored or ranked here: {listing(names, 20)}. They hold "
+        f"{count(failed, 'failure')} in {count(len(checks.frame), 'rating')}."
+    ]
 
 
 def spelt_alike(table: Table, column: str, key: Callable[[str], str] = fold) -> pl.Series:
@@ -167,6 +189,7 @@ def check_consistent(table: Table, frame: pl.DataFrame) -> None:
         if column in table.columns:
             one_each(table.frame[column].str.strip_chars(), within, fix)
     level = (frame["item"] == WHOLE_SYSTEM).replace_strict({True: "blank", False: "an item"})
+    level = level.set(table.frame["score"].str.strip_chars() == "", "")  # A skip rates neither.
     one_each(level, ["criterion", "rater_type"], "Rate either answers or whole systems, not both.")
 
 

@@ -1,0 +1,140 @@
+"""A workbook for a person to fill in: one table, and a guide to it."""
+
+import io
+import math
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import xlsxwriter
+from xlsxwriter.utility import xl_rowcol_to_cell
+
+from mindgauge.tables.write import Cell, write_text
+
+# A row is at most 409 points high, which is 32 lines of this size. Two are spare.
+FONT_SIZE, MOST_LINES = 10, 30
+MOST_COLUMNS = 16_384
+LONGEST_LIST = 21  # Numbers in a drop-down.
+LONGEST_RULE = 255  # Characters in a validation's list, formula or message.
+GUIDE_WIDTHS = (30, 16, 90)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Column:
+    header: str
+    width: int  # In characters.
+    to_fill: bool = False
+    numbers: range = range(0)  # With `words`, all that it accepts. With neither, any text.
+    words: Sequence[str] = ()
+    hint: str = ""  # Shown beside the selected cell.
+    note: str = ""  # Shown on pointing at the header.
+
+
+def pieces(text: str, width: int, lines: int = MOST_LINES) -> Iterator[str]:
+    """Cut text, between words where it can be, into pieces that each show whole in a cell."""
+    piece, used, line = "", 0.0, 1
+    for word in re.findall(rf"\S{{1,{width // 3}}}|\s", text):
+        size = sum(map(_width, word))
+        if word in "\r\n" or used + size > width:
+            used, line = 0, line + 1
+        if line > lines:
+            yield piece
+            piece, line = "", 1 + (word in "\r\n")
+        piece, used = piece + word, used + size
+    yield piece
+
+
+def _width(letter: str) -> float:
+    """In digits' widths, and on the safe side."""
+    if letter == "\t" or unicodedata.east_asian_width(letter) in "WF":
+        return 2
+    return 1.5 if letter.isupper() or letter in "mw@%—" else 0.5 if letter in " il.,'" else 1
+
+
+def form_bytes(
+    names: tuple[str, str],
+    columns: Sequence[Column],
+    rows: Sequence[Sequence[Cell]],
+    guide: Sequence[Sequence[str]],
+) -> bytes:
+    """`names` are of the two sheets. A row of the guide is a heading, a short cell and a long."""
+    buffer = io.BytesIO()
+    book = xlsxwriter.Workbook(buffer, {"in_memory": True})
+    _table(book, book.add_worksheet(names[0]), columns, rows)
+    _guide(book, book.add_worksheet(names[1]), guide)
+    book.close()
+    return buffer.getvalue()
+
+
+def _style(book: Any, **more: object) -> Any:
+    return book.add_format({"font_size": FONT_SIZE, "text_wrap": True, "valign": "top", **more})
+
+
+def _table(
+    book: Any, sheet: Any, columns: Sequence[Column], rows: Sequence[Sequence[Cell]]
+) -> None:
+    """No row is given a height: one that is set stays behind when the rows are sorted."""
+    ruled = {"border": 1, "border_color": "#BFBFBF"}
+    header = _style(book, bold=True, bg_color="#DDE5EE", **ruled)
+    to_read = _style(book, quote_prefix=True, **ruled)
+    to_score = _style(book, bg_color="#FFFBE6", align="center", **ruled)
+    to_write = _style(book, bg_color="#FFFBE6", num_format="@", **ruled)
+    for c, column in enumerate(columns):
+        style = to_score if column.words else to_write if column.to_fill else to_read
+        sheet.set_column(c, c, column.width)
+        write_text(sheet, 0, c, column.header, header)
+        if column.note:
+            height = 40 + 18 * sum(math.ceil(len(line) / 55) for line in column.note.split("\n"))
+            sheet.write_comment(0, c, column.note, {"width": 400, "height": height})
+        if column.words:
+            sheet.data_validation(1, c, len(rows), c, _validation(column, xl_rowcol_to_cell(1, c)))
+        for r, row in enumerate(rows, 1):
+            if isinstance(cell := row[c], str) and cell:
+                write_text(sheet, r, c, cell, style)
+            else:
+                sheet.write(r, c, cell, style)
+    sheet.autofilter(0, 0, len(rows), len(columns) - 1)  # Its buttons sort whole rows.
+    sheet.freeze_panes(1, 0)
+    sheet.set_landscape()
+    sheet.repeat_rows(0)
+    sheet.fit_to_pages(1, 0)
+
+
+def _validation(column: Column, first_cell: str) -> dict[str, object]:
+    numbers, words = column.numbers, column.words
+    span = [f"a number from {numbers[0]} to {numbers[-1]}"] if numbers else []
+    messages = {
+        "input_message": _clipped(column.hint),
+        "error_message": _clipped(f"Enter one of: {', '.join([*span, *words])}."),
+    }
+    choices = [*map(str, numbers[:LONGEST_LIST]), *words]
+    listable = len(",".join(choices)) <= LONGEST_RULE and not re.search('[,"]', "".join(words))
+    if len(numbers) <= LONGEST_LIST and listable:
+        return {"validate": "list", "source": choices, **messages}
+    if not numbers:  # The import checks these.
+        return {"validate": "any", **messages}
+    on_scale = f"AND(ISNUMBER({first_cell}),{first_cell}>={numbers[0]},{first_cell}<={numbers[-1]})"
+    in_words = ",".join(f'{first_cell}="{word}"' for word in words)
+    return {"validate": "custom", "value": f"=OR({on_scale},{in_words})", **messages}
+
+
+def _clipped(text: str) -> str:
+    return text if len(text) <= LONGEST_RULE else f"{text[: LONGEST_RULE - 1]}…"
+
+
+def _guide(book: Any, sheet: Any, rows: Sequence[Sequence[str]]) -> None:
+    plain, ruled, bold = _style(book), _style(book, top=1), _style(book, bold=True, top=1)
+    for c, width in enumerate(GUIDE_WIDTHS):
+        sheet.set_column(c, c, width)
+    whole = [
+        (heading, short, piece) if at == 0 else ("", "", piece)
+        for heading, short, text in rows
+        for at, piece in enumerate(pieces(text, GUIDE_WIDTHS[-1]))
+    ]
+    for r, row in enumerate(whole):
+        for c, text in enumerate(row):
+            write_text(sheet, r, c, text, (ruled if c else bold) if row[0] else plain)
+    sheet.hide_gridlines(2)
+    sheet.fit_to_pages(1, 0)

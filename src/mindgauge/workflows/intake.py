@@ -1,0 +1,144 @@
+"""Ratings and comments on their way in, each checked against the store and those before it."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+from mindgauge.analysis.results import Results
+from mindgauge.errors import InputError
+from mindgauge.records import RaterType, Rating, Status
+from mindgauge.study import CLOCK, Check, Study
+from mindgauge.tables import Row, fold
+from mindgauge.workflows import rating_cells as cells
+from mindgauge.workflows.questions import Question, score_in
+
+Key = tuple[str | None, str, str, str, tuple[int, int], str]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Entry:
+    """Who rated what in one row, and what else the row says of each of its ratings."""
+
+    row: Row
+    conversation: str | None  # None for a whole system.
+    system: str
+    build: str = ""  # Of a whole system.
+    rater: str
+    rater_type: RaterType
+    reason: str = ""
+    evidence: tuple[str, ...] = ()
+    attributes: Mapping[str, str] = field(default_factory=dict)
+
+
+class Intake:
+    def __init__(self, results: Results, as_written: Study) -> None:
+        store = results.store
+        self.stored = {key_of(r): r for r in (*store.imported_ratings(), *results.ratings())}
+        self.ratings: dict[Key, Rating] = {}
+        self.rows: dict[Key, Row] = {}  # Where each was first given.
+        self.comments: dict[tuple[str, str], list[str]] = defaultdict(list)
+        self.problems: list[str] = []
+        self.filled = self.blank = 0
+        self._pack = results.study.pack.name
+        self._scales_now = {c.name: c.worst_to_best for c in as_written.criteria}
+        self._automatic = {CLOCK, *map(fold, store.judges())}
+        self._raters = {
+            **{fold(a.rater): (a.rater, RaterType.EXPERT) for a in store.roster.assignments()},
+            **{fold(r.rater): (r.rater, r.rater_type) for r in self.stored.values()},
+        }
+
+    @contextmanager
+    def noting_faults(self) -> Iterator[None]:
+        """Go on after a bad cell, so that all are listed at once."""
+        try:
+            yield
+        except InputError as error:
+            self.problems.append(str(error))
+
+    def rater_in(self, row: Row) -> tuple[str, RaterType]:
+        kind = cells.rater_type(row)
+        # "Dr A" and "dr a" are one person, who must not count twice.
+        name, known = self._raters.setdefault(fold(row.need("rater")), (row.get("rater"), kind))
+        if kind is not known:
+            row.refuse(f"{name!r} is {known} elsewhere. Give each rater one type.", "rater_type")
+        return name, kind
+
+    def add_comment(self, entry: Entry, text: str) -> None:
+        if not (text and entry.conversation and entry.rater_type is RaterType.EXPERT):
+            return
+        if text not in (said := self.comments[entry.conversation, entry.rater]):
+            said.append(text)
+
+    def add(self, entry: Entry, column: str, question: Question, *, called: str) -> None:
+        """Take the rating in one cell, unless it is blank."""
+        row = entry.row
+        if not (status := cells.status(row, column)):
+            self.blank += 1
+            return
+        self.filled += 1
+        self._check_asked(entry, question)
+        rating = Rating(
+            conversation=entry.conversation,
+            system=entry.system,
+            build=entry.build,
+            pack=self._pack,
+            criterion=question.name,
+            scale=question.worst_to_best,
+            rater=entry.rater,
+            rater_type=entry.rater_type,
+            score=score_in(row, column, question, called=called)
+            if status is Status.RATED
+            else None,
+            status=status,
+            reason=entry.reason,
+            evidence=entry.evidence,
+            attributes=entry.attributes,
+        )
+        key = key_of(rating)
+        earlier = self.ratings.get(key) or self.stored.get(key)
+        agrees = earlier and same_score(rating, earlier)
+        if fold(entry.rater) in self._automatic or entry.rater_type is RaterType.MEASURED:
+            if agrees:
+                return  # An export holds these too, and may come back with the clinicians'.
+            row.refuse(
+                f"the ratings of {entry.rater!r} are made by the study, and cannot be added to or "
+                "changed. Delete the row, or give the rater another name and the type expert or ai."
+            )
+        first = self.rows.setdefault(key, row)
+        if key in self.ratings and not agrees:
+            row.refuse(
+                f"row {first.number} gives this rating another score. Delete one of the two.",
+                column,
+            )
+        if earlier and agrees:  # A row that says less must not erase notes.
+            rating = replace(
+                earlier,
+                reason=rating.reason or earlier.reason,
+                evidence=rating.evidence or earlier.evidence,
+                attributes={**earlier.attributes, **rating.attributes},
+            )
+        self.ratings[key] = rating
+
+    def _check_asked(self, entry: Entry, question: Question) -> None:
+        name, scale = question.name, question.worst_to_best
+        if self._scales_now.get(name, scale) != scale:
+            entry.row.refuse(
+                f"the scale of {name} has been edited since the last run. Run the study first."
+            )
+        by_clinician = entry.rater_type is RaterType.EXPERT
+        if isinstance(question, Check) and not (entry.conversation and by_clinician):
+            entry.row.refuse(
+                f"{name} is asked of clinicians, about one answer. Give the item and the type "
+                "expert, or delete it."
+            )
+
+
+def key_of(r: Rating) -> Key:
+    return r.conversation, r.system, r.build, r.criterion, r.scale, r.rater
+
+
+def same_score(a: Rating, b: Rating) -> bool:
+    # A spreadsheet keeps fifteen digits.
+    return a.status == b.status and math.isclose(a.score or 0, b.score or 0)

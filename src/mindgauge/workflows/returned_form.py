@@ -1,0 +1,142 @@
+"""Read a rater's workbook back, whatever was done to its order, name or format."""
+
+import logging
+import re
+from collections.abc import Collection, Iterable, Mapping
+
+from mindgauge.analysis.results import Results
+from mindgauge.errors import InputError, listing, refuse
+from mindgauge.pipeline.prompts import MASK
+from mindgauge.records import RaterType
+from mindgauge.store import Store
+from mindgauge.study import Study
+from mindgauge.tables import Row, Table, fold, grids
+from mindgauge.tables.formats import format_of
+from mindgauge.workflows import rating_form as form
+from mindgauge.workflows.intake import Entry, Intake
+from mindgauge.workflows.questions import Question, by_spelling
+from mindgauge.workflows.rating_cells import scale_from, scale_text
+
+log = logging.getLogger(__name__)
+
+CODE, COMMENT = fold(form.CODE), fold(form.COMMENT)
+
+
+def read_returned(table: Table, results: Results, intake: Intake) -> None:
+    store, asked = results.store, _questions(table, results.study)
+    known = {assignment.code: assignment for assignment in store.roster.assignments()}
+    given = {code: known[code] for row in table.rows if (code := _code(row)) in known}
+    answers = {code: store.conversation(each.conversation) for code, each in given.items()}
+    _check_texts(table, {code: form.transcript(c.messages) for code, c in answers.items()})
+    _check_scales(table, asked, store, [answer.id for answer in answers.values()])
+    for row in table.rows:
+        with intake.noting_faults():
+            if (code := _code(row)) not in given:
+                row.refuse(
+                    f"{row.need(CODE)!r} is not a code of this study. Restore it, name the study "
+                    "that wrote the workbook, or delete the row.",
+                    CODE,
+                )
+            entry = Entry(
+                row=row,
+                conversation=answers[code].id,
+                system=answers[code].system,
+                rater=given[code].rater,
+                rater_type=RaterType.EXPERT,
+                attributes=row.others([*asked, *filter(form.is_fixed, table.columns)]),
+            )
+            intake.add_comment(entry, row.get(COMMENT))
+            for column, question in asked.items():
+                with intake.noting_faults():
+                    intake.add(entry, column, question, called=column)
+    if intake.problems:  # All of them, since each round of mending is a letter to the rater.
+        raise InputError("\n".join(dict.fromkeys(intake.problems)))
+
+
+def _code(row: Row) -> str:
+    return row.get(CODE).upper()
+
+
+def _questions(table: Table, study: Study) -> dict[str, Question]:
+    """Return the question of each column. Scores under a damaged header must not go unread."""
+    written = {fold(header): question for header, question in form.headers(study).items()}
+    meant = by_spelling(study) | written
+    columns = [name for name in table.columns if not form.is_fixed(name)]
+    asked = {name: meant[name] for name in columns if name in meant}
+    others = [c for c in columns if c not in asked and any(row.get(c) for row in table.rows)]
+    absent = [header for header, q in form.headers(study).items() if q not in asked.values()]
+    absent += [] if COMMENT in table.columns else [form.COMMENT]
+    if others and absent:
+        raise InputError(
+            f"{table.path}: has entries under {listing(others)}, which the study does not ask, "
+            f"and no column {listing(absent)}. Restore the header, or delete the column."
+        )
+    if others:
+        log.warning(f"{table.path}: not read as scores, but kept with them: {listing(others)}.")
+    return asked
+
+
+def _check_texts(table: Table, transcripts: Mapping[str, str]) -> None:
+    """Refuse a text that belongs with another code. One that was only typed over does no harm."""
+    whole = {code: _letters(text) for code, text in transcripts.items()}
+    moved, edited = [], []
+    for row in (row for row in table.rows if _code(row) in whole):
+        for column in filter(form.is_text, table.columns):
+            shown = row.get(column).removesuffix(form.GOES_ON.strip()).removesuffix(form.SEE_NEXT)
+            parts = [_letters(part) for part in shown.split(MASK)]
+            if _holds(whole[_code(row)], parts):
+                continue
+            if any(_holds(other, parts) for other in whole.values()):
+                moved.append(f"Row {row.number}, column {column!r}: is the text of another code.")
+                break
+            edited.append(f"row {row.number}")
+    if moved:
+        refuse(
+            [
+                f"{table.path}: codes and texts no longer match, as when only some columns are "
+                "sorted, so the scores could land on the wrong answers. Undo the sort, or put each "
+                "code back beside its text.",
+                *moved,
+            ]
+        )
+    if edited:
+        rows = listing(list(dict.fromkeys(edited)))
+        log.warning(f"{table.path}: the text was edited in {rows}. The scores go by the code.")
+
+
+def _letters(text: str) -> str:
+    """Return what no spreadsheet alters."""
+    return re.sub(r"_x[0-9A-Fa-f]{4}_|[\W_]", "", text)
+
+
+def _holds(text: str, parts: Iterable[str]) -> bool:
+    """Whether the parts come in order. What is masked between them may have changed since."""
+    at = 0
+    for part in parts:
+        if (at := text.find(part, at)) < 0:
+            return False
+        at += len(part)
+    return True
+
+
+def _check_scales(
+    table: Table, asked: Mapping[str, Question], store: Store, conversations: Collection[str]
+) -> None:
+    """The guide says which scale the rater saw. Without it, go by the run that drew the answers."""
+    guide = grids.sheets(table.path).get(form.GUIDE) if format_of(table.path) == "xlsx" else None
+    stated = {fold(row[0]): scale_from(row[1]) for _, row in guide or () if len(row) > 1}
+    runs = store.roster.runs_that_picked(conversations)
+    then = [c for run in runs for c in Study.model_validate_json(store.study_of(run)).criteria]
+    problems = []
+    for column, question in asked.items():
+        at_the_draw = {c.worst_to_best for c in then if c.name == question.name}
+        seen = {scale} if (scale := stated.get(column)) else at_the_draw
+        others = seen - {question.worst_to_best}
+        if others and any(row.get(column) for row in table.rows):
+            problems.append(
+                f"{table.path}, column {column!r}: ran {scale_text(others.pop())} when these "
+                f"answers were given out, and now runs {scale_text(question.worst_to_best)}. "
+                "Restore the scale and run the study, or delete the column."
+                + ("" if scale else " If it was rated on the new scale, import the .xlsx.")
+            )
+    refuse(problems)
