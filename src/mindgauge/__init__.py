@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from mindgauge.workflows.rank import rank
     from mindgauge.workflows.run import make_report, run
     from mindgauge.workflows.score import score
+    from mindgauge.workflows.sheets import sheets
 
 __all__ = [
     "Findings",
@@ -33,6 +34,7 @@ __all__ = [
     "rank",
     "run",
     "score",
+    "sheets",
 ]
 
 _HOMES = {
@@ -47,6 +49,7 @@ _HOMES = {
     "rank": "workflows.rank",
     "run": "workflows.run",
     "score": "workflows.score",
+    "sheets": "workflows.sheets",
 }
 
 

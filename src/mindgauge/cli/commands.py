@@ -25,6 +25,7 @@ from mindgauge.cli.options import (
     Trial,
 )
 from mindgauge.cli.planning import plan
+from mindgauge.cli.sheets import sheets
 from mindgauge.cli.terminal import showing_progress
 from mindgauge.cli.weights import weights
 from mindgauge.errors import count
@@ -143,7 +144,7 @@ def report(
     )
 
 
-for command in (rank, score, agree, weights, items):
+for command in (sheets, rank, score, agree, weights, items):
     app.command()(command)
 
 
@@ -151,7 +152,7 @@ for command in (rank, score, agree, weights, items):
 def import_ratings(
     study: Stored, file: File, encoding: Encoding = None, as_json: Json = False
 ) -> None:
-    """Add ratings. Columns: item, system, rater, rater_type, criterion, score."""
+    """Add a filled workbook, or a table of item, system, rater, rater_type, criterion, score."""
     output.imported(mindgauge.import_ratings(study, file, encoding=encoding), study, as_json)
 
 

@@ -79,7 +79,7 @@ def ranked_matrix(ranking: Ranking, as_json: bool) -> None:
 
 def imported(result: Imported, study: str, as_json: bool) -> None:
     changes = [
-        f"  {c.item}, {c.system}, {c.criterion}, {c.rater}: {c.before} -> {c.after}"
+        f"  {c.item or 'overall'}, {c.system}, {c.criterion}, {c.rater}: {c.before} -> {c.after}"
         for c in result.changed
     ]
     summary = (
