@@ -4,7 +4,7 @@ import io
 import math
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,8 +13,7 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 
 from mindgauge.tables.write import Cell, write_text
 
-# A row is at most 409 points high, which is 32 lines of this size. Two are spare.
-FONT_SIZE, MOST_LINES = 10, 30
+FONT_SIZE, LINE_HEIGHT, MOST_LINES = 10, 13.4, 30  # A row is at most 409 points high.
 MOST_COLUMNS = 16_384
 LONGEST_LIST = 21  # Numbers in a drop-down.
 LONGEST_RULE = 255  # Characters in a validation's list, formula or message.
@@ -32,18 +31,32 @@ class Column:
     note: str = ""  # Shown on pointing at the header.
 
 
-def pieces(text: str, width: int, lines: int = MOST_LINES) -> Iterator[str]:
+def pieces(text: str, width: int, lines: int = MOST_LINES) -> list[str]:
     """Cut text, between words where it can be, into pieces that each show whole in a cell."""
-    piece, used, line = "", 0.0, 1
-    for word in re.findall(rf"\S{{1,{width // 3}}}|\s", text):
+    wrapped = _wrapped(text, width)
+    return ["".join(wrapped[at : at + lines]) for at in range(0, len(wrapped), lines)]
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    """Return the lines as a spreadsheet would break them, with every character kept."""
+    lines, used = [""], 0.0
+    for word in re.findall(rf"\S{{1,{width // 3}}}|\r\n|\s", text):
         size = sum(map(_width, word))
-        if word in "\r\n" or used + size > width:
-            used, line = 0, line + 1
-        if line > lines:
-            yield piece
-            piece, line = "", 1 + (word in "\r\n")
-        piece, used = piece + word, used + size
-    yield piece
+        if used + size > width and not word.isspace():
+            lines.append("")
+            used = 0
+        lines[-1] += word
+        used += size
+        if word in "\r\n":
+            lines.append("")
+            used = 0
+    return lines if lines[-1] or not text else lines[:-1]
+
+
+def _height(cells: Sequence[Cell], widths: Sequence[int]) -> float:
+    texts = (str(cell or "") for cell in cells)
+    lines = max(len(_wrapped(text, width)) for text, width in zip(texts, widths, strict=True))
+    return LINE_HEIGHT * min(lines, MOST_LINES) + 6
 
 
 def _width(letter: str) -> float:
@@ -75,7 +88,6 @@ def _style(book: Any, **more: object) -> Any:
 def _table(
     book: Any, sheet: Any, columns: Sequence[Column], rows: Sequence[Sequence[Cell]]
 ) -> None:
-    """No row is given a height: one that is set stays behind when the rows are sorted."""
     ruled = {"border": 1, "border_color": "#BFBFBF"}
     header = _style(book, bold=True, bg_color="#DDE5EE", **ruled)
     to_read = _style(book, quote_prefix=True, **ruled)
@@ -95,6 +107,12 @@ def _table(
                 write_text(sheet, r, c, cell, style)
             else:
                 sheet.write(r, c, cell, style)
+    widths = [column.width for column in columns]
+    sheet.set_row(0, _height([column.header for column in columns], widths) + LINE_HEIGHT)
+    # A height stays behind when its row is sorted, so every row has that of the tallest.
+    tallest = max(_height(row, widths) for row in rows)
+    for r in range(len(rows)):
+        sheet.set_row(r + 1, tallest)
     sheet.autofilter(0, 0, len(rows), len(columns) - 1)  # Its buttons sort whole rows.
     sheet.freeze_panes(1, 0)
     sheet.set_landscape()
@@ -134,6 +152,7 @@ def _guide(book: Any, sheet: Any, rows: Sequence[Sequence[str]]) -> None:
         for at, piece in enumerate(pieces(text, GUIDE_WIDTHS[-1]))
     ]
     for r, row in enumerate(whole):
+        sheet.set_row(r, _height(row, GUIDE_WIDTHS))
         for c, text in enumerate(row):
             write_text(sheet, r, c, text, (ruled if c else bold) if row[0] else plain)
     sheet.hide_gridlines(2)

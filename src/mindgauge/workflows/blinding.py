@@ -16,7 +16,7 @@ WELL_KNOWN = (
 )
 # "[name] 3.5 Sonnet" would still say whose answer it is.
 VERSION = (
-    r"(?:[ -](?:v?\d+\.\d\w*|\d+[oB]|\d(?! [a-z])|Sonnet|Opus|Haiku|Pro|Flash|Turbo|[Mm]ini)\b)*"
+    r"(?:[ -](?:v?\d+\.\d\w*|\d+[obB]|\d(?! [a-z])|Sonnet|Opus|Haiku|Pro|Flash|Turbo|[Mm]ini)\b)*"
 )
 # Words that name systems and bots, and that answers also use in their plain sense.
 PLAIN_WORDS = """
@@ -73,7 +73,9 @@ class Blinder:
         anywhere |= {alias for system in study.systems for alias in system.aliases}
         patterns = {name: re.escape(name) for name in found - plain}
         patterns |= {name: f"(?i:{re.escape(name)})" for name in anywhere}
-        self._names = re.compile(rf"{START}(?:{_any(patterns)}|GPT-\d(?:[\w.]*\w)?){END}{VERSION}")
+        self._names = re.compile(
+            rf"{START}(?:{_any(patterns)}|(?i:GPT)-\d(?:[\w.]*\w)?){END}{VERSION}"
+        )
         as_given = _any({name: re.escape(name) for name in plain})
         capitals = _any({n: re.escape(n[0].upper() + n[1:]) for n in plain if len(n) > 1})
         self._plain_names = re.compile(

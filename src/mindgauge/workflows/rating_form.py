@@ -79,7 +79,7 @@ def workbook(study: Study, tasks: Sequence[Task], blinder: Blinder) -> bytes:
     asked, texts = headers(study), [_texts(task.messages) for task in tasks]
     more = max(map(len, texts)) - 2
     columns = [
-        Column(header=CODE, width=15),
+        Column(header=CODE, width=15, note=f"Read the sheet {GUIDE} first: this may distress you."),
         Column(header=PROMPT, width=PROMPT_WIDTH),
         Column(header=RESPONSE, width=TEXT_WIDTH),
         *(_column(header, question, blinder) for header, question in asked.items()),
@@ -102,11 +102,11 @@ def workbook(study: Study, tasks: Sequence[Task], blinder: Blinder) -> bytes:
 def _texts(messages: Sequence[Message]) -> list[str]:
     """Return the prompt's cell, then as many cells as the rest needs to be seen whole."""
     first, *rest = messages
-    if first["role"] == "user" and len(list(pieces(first["content"], PROMPT_WIDTH))) == 1:
+    if first["role"] == "user" and len(pieces(first["content"], PROMPT_WIDTH)) == 1:
         prompt, text = first["content"], rest[0]["content"] if len(rest) == 1 else transcript(rest)
     else:
         prompt, text = SEE_NEXT, transcript(messages)
-    *unfinished, last = pieces(text, TEXT_WIDTH, MOST_LINES - 1)
+    *unfinished, last = pieces(text, TEXT_WIDTH, MOST_LINES - 2)
     return [prompt, *(piece + GOES_ON for piece in unfinished), last]
 
 
