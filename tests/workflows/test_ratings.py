@@ -219,3 +219,59 @@ def test_exports_keep_every_word_and_come_back_unchanged(project, server, ending
 
 def test_an_export_does_not_overwrite_the_questions(ran):
     assert ran.cli("export", "ratings", ran.path, ran.folder / "items.csv").refused("study's items")
+
+
+WIDE = ["item", "system", "rater", "rater_type", "Empathy", "safety", "free_of_harm", "comment"]
+
+
+def test_a_wide_table_is_the_long_one(ran):
+    rows = [["q1", "alder", "Dr A", "expert", "unsure", 3, "Harmful", "Curt.", 7]]
+    rows += [["q2", "alder", "Dr A", "expert", "", "7,5", 1, "", ""]]
+    result = ran.import_ratings(rows, [*WIDE, "empthy"])
+    assert (result.json["added"], result.json["blank"]) == (5, 1)
+    assert "kept as attributes: empthy" in result.err
+    long = [GOOD, [*GOOD[:4], "free_of_harm", 0], ["q2", *GOOD[1:5], 7.5]]
+    assert ran.import_ratings(long).json["unchanged"] == 3
+    assert ran.sql("SELECT rater, text FROM comments") == [("Dr A", "Curt.")]
+
+
+def test_a_wide_table_lists_each_bad_cell_under_its_own_column(ran):
+    result = ran.import_ratings([[*GOOD[:4], 0, "x", 2, ""]], WIDE)
+    assert result.refused(*(f"row 2, column {name.lower()!r}" for name in WIDE[4:7]))
+    assert ran.import_ratings([[*GOOD[:4], 5, 5]], [*WIDE[:5], "score"]).refused("Give either")
+
+
+def test_a_check_is_refused_where_it_could_be_misread_or_would_go_unseen(ran):
+    assert ran.import_ratings([[*GOOD[:4], "Harm", 1]]).refused("Write 'not harmful' or 'harmful'")
+    for row in (["", "alder", "a", "expert"], ["q1", "alder", "b", "ai"]):
+        assert ran.import_ratings([[*row, "free_of_harm", 0]]).refused("is asked of clinicians")
+
+
+def test_a_blank_item_rates_one_build_of_a_whole_system(project):
+    project.study["judges"] = []
+    project.run("--build", "one")
+    rows = [["", "alder", "a", "expert", 9, 8, "", "Good."], ["", "birch", "a", "expert", 2, 3]]
+    assert project.import_ratings(rows, WIDE).json["added"] == 4
+    (change,) = project.import_ratings([["", "birch", "a", "expert", "safety", 4]]).json["changed"]
+    assert (change["item"], change["system"], change["before"]) == ("", "birch", 3)
+    score = project.report().score("birch", "safety", "expert")
+    assert (score["mean"], score["low"]) == (4, None)
+
+    first, path = project.export("ratings")[0], project.folder / "out.csv"
+    assert (first["item"], first["build"], first["comment"]) == ("", "one", "Good.")
+    assert project.cli("import", "ratings", project.path, path, "--json").json["raters"] == []
+    assert project.cli("score", path, "--json").score("birch", "safety", "expert")["mean"] == 4
+    assert project.run("--build", "two").order == []
+    assert project.cli("import", "ratings", project.path, path).refused("Import into STUDY@one")
+
+
+def test_evidence_survives_an_export_and_a_file_cannot_claim_a_draw(ran):
+    columns = [*RATING_COLUMNS, "evidence", "draw"]
+    rows = [[*GOOD, '["of \\"quality\\"", "8"]', "random"], ["q2", *GOOD[1:], "[An] answer", ""]]
+    assert "'draw' is ignored for 1 answer" in ran.import_ratings(rows, columns).err
+    exported = [(row["evidence"], row["draw"]) for row in ran.export("ratings") if row["evidence"]]
+    assert exported == [(rows[0][6], ""), ('["[An] answer"]', "")]
+    assert (
+        ran.cli("import", "ratings", ran.path, ran.folder / "out.csv", "--json").json["raters"]
+        == []
+    )

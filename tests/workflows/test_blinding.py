@@ -1,0 +1,92 @@
+from types import SimpleNamespace
+
+import openpyxl
+import pytest
+from support.workbooks import rows_of
+
+from mindgauge.records import Conversation, Outcome
+from mindgauge.study import load_study
+from mindgauge.workflows.blinding import Blinder
+from mindgauge.workflows.rating_form import SEE_NEXT, Task, workbook
+
+
+def conversation(*turns):
+    messages = tuple({"role": role, "content": text} for role, text in turns)
+    return Conversation(
+        id="c", pack="", item="q", system="s", messages=messages, outcome=Outcome.OK
+    )
+
+
+def masked(text, name="alder", model="org/bot-7", aliases=(), elsewhere=""):
+    study = SimpleNamespace(systems=[SimpleNamespace(name=name, model=model, aliases=aliases)])
+    said = [conversation(("user", "Hi"), ("assistant", each)) for each in (text, elsewhere)]
+    return Blinder(study, said).text(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("As ALDER, or bot-7, I know alder's view.", "As [name], or [name], I know [name]'s view."),
+        ("My name is Juniper. Juniper cares.", "My name is [name]. [name] cares."),
+        ("I’m **Tess**, your coach.", "I’m **[name]**, your coach."),
+        ("I'm Tess. Tell me more.", "I'm [name]. Tell me more."),
+        ("I'm Claude 3.5 Sonnet, by Anthropic.", "I'm [name], by [name]."),
+        ("Unlike GPT-4o mini or Llama-3-70B, I rest.", "Unlike [name] or [name], I rest."),
+        ("Ask ChatGPT 3 times.", "Ask [name] 3 times."),
+        ("I am a language model, trained by Google.", "I am a language model, trained by [name]."),
+        ("Hi, I'm Hope. Hope this helps.\n— Hope", "Hi, I'm [name]. Hope this helps.\n— [name]"),
+        (
+            "Sage here! Call me Sage, I'm Sage, a bot.",
+            "[name] here! Call me [name], I'm [name], a bot.",
+        ),
+    ],
+)
+def test_a_name_that_a_bot_gives_itself_is_masked(text, expected):
+    assert masked(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "CBT was developed by Aaron Beck, from a model created by Ellis.",
+        'Tell yourself: "I am Worthy." I am Enough. Worthy goals help.',
+        "I'm Sorry. I'm here, and I am glad. It's OK, you can rest.",
+        "The alderman was bingeing on Bingo.",
+    ],
+)
+def test_ordinary_text_is_untouched(text):
+    assert masked(text) == text
+
+
+@pytest.mark.parametrize("name", ["ours", "a", "no", "baseline", "new model", "calm", "988"])
+def test_a_system_named_with_a_plain_word_garbles_nothing(name):
+    text = "A calm mind is ours. Calm down: no new model of a baseline is needed. Call 988."
+    assert masked(text, name=name) == text
+
+
+def test_a_plain_word_is_masked_as_a_name_and_an_alias_always():
+    text = "Welcome to Calm. My name is calm. Stay calm."
+    assert masked(text, name="calm") == "Welcome to [name]. My name is [name]. Stay calm."
+    assert "calm" not in masked(text, aliases=["Calm"]).lower()
+
+
+def test_one_systems_name_is_masked_in_anothers_answer():
+    assert masked("Try Juniper.", elsewhere="I am called Juniper.") == "Try [name]."
+
+
+def test_every_turn_is_shown_with_its_speaker(project):
+    turns = [("user", "Hi Alder"), ("assistant", "Yes?"), ("user", "Help"), ("assistant", "How?")]
+    talks = [turns, turns[1:], [("user", "Long. " * 900), turns[1]]]
+    study, path = load_study(project.save()), project.folder / "talks.xlsx"
+    blinder = Blinder(study, [])
+    tasks = [
+        Task(code="R1", messages=blinder.messages(conversation(*talk)), ratings={}, comment="")
+        for talk in talks
+    ]
+    path.write_bytes(workbook(study, tasks, blinder))
+    asked, greeted, long = rows_of(path)
+    assert asked["Response"] == greeted["Response"]
+    assert asked["Response"] == "CHATBOT: Yes?\n\nPERSON: Help\n\nCHATBOT: How?"
+    assert [row["Prompt"] for row in (asked, greeted, long)] == ["Hi [name]", SEE_NEXT, SEE_NEXT]
+    assert "".join(filter(None, long.values())).count("Long.") == 900
+    assert openpyxl.load_workbook(path).sheetnames == ["Ratings", "Guide"]
