@@ -6,8 +6,15 @@ import subprocess
 from contextlib import contextmanager
 
 import openpyxl
+import pytest
 
 from support import missing
+
+
+@pytest.fixture(autouse=True)
+def no_charts(monkeypatch):
+    """For a module that imports it. Drawing the report is most of a small run's time."""
+    monkeypatch.setattr("mindgauge.report.page.write_report", lambda *_: None)
 
 
 def draw(project, *flags, study=None):

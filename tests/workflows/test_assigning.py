@@ -4,7 +4,7 @@ from contextlib import contextmanager, suppress
 import pytest
 from support.project import write_csv
 from support.server import BLOCK
-from support.workbooks import draw
+from support.workbooks import draw, no_charts  # noqa: F401
 
 import mindgauge
 from mindgauge.workflows.assigning import Wanted, assign

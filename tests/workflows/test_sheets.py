@@ -4,8 +4,18 @@ from pathlib import Path
 
 import openpyxl
 import pytest
+from openpyxl.utils.escape import unescape
 from support.project import write_csv
-from support.workbooks import draw, drawn, editing, fill, rows_of, saved_by_libreoffice, take_back
+from support.workbooks import (
+    draw,
+    drawn,
+    editing,
+    fill,
+    no_charts,  # noqa: F401
+    rows_of,
+    saved_by_libreoffice,
+    take_back,
+)
 
 import mindgauge
 from mindgauge.tables.form import MOST_LINES, pieces
@@ -60,10 +70,11 @@ def test_a_workbook_asks_the_whole_rubric_and_names_no_system(project, server):
 def test_formulas_stay_text_and_a_long_answer_can_be_read_whole(one_bot, server):
     long = "".join(f"Step {n} is to breathe 😟.{' ' if n % 9 else chr(10)}" for n in range(1600))
     answers = {"1": long, "2": "=1+1", "3": "+1 for rest", "4": "- rest", "5": "@you", "6": "007"}
+    answers |= {"7": "<r>Rest</r>", "8": "Rest\r\n\x1b[1m well"}
     server.models["model-x"] = lambda call: answers[call.text].strip()
     one_bot.set_items(list(answers))
     mindgauge.run(one_bot.save())
-    path = drawn(one_bot, "--raters", "ann", "--sample", 6)["ann"]
+    path = drawn(one_bot, "--raters", "ann", "--sample", 8)["ann"]
     sheet = openpyxl.load_workbook(path).worksheets[0]
     assert {cell.data_type for row in sheet for cell in row if cell.value} == {"s"}
     assert len(long) > 40_000
@@ -71,10 +82,13 @@ def test_formulas_stay_text_and_a_long_answer_can_be_read_whole(one_bot, server)
     assert 380 < height <= 409
     for row in rows_of(path):
         cells = [row[name] for name in row if name.startswith(("Response", "Cont")) and row[name]]
-        assert "".join(c.removesuffix(GOES_ON) for c in cells) == answers[row["Prompt"]].strip()
+        assert (
+            unescape("".join(c.removesuffix(GOES_ON) for c in cells))
+            == answers[row["Prompt"]].strip()
+        )
         assert all(cell.endswith(GOES_ON) and len(cell) < 3500 for cell in cells[:-1])
     result = take_back(one_bot, fill(path, lambda row: 5))
-    assert (result.json["added"], result.err) == (12, "")
+    assert (result.json["added"], result.err) == (16, "")
 
 
 @pytest.mark.parametrize("text", ["a\n" * 500, "W" * 9000, "心" * 9000, "word " * 5000, ""])
