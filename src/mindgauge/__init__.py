@@ -12,12 +12,14 @@ if TYPE_CHECKING:
     from mindgauge.analysis.findings import Findings
     from mindgauge.analysis.ranked import Ranking
     from mindgauge.workflows.agree import agree
-    from mindgauge.workflows.export import export_conversations, export_ratings
+    from mindgauge.workflows.export import export_conversations
+    from mindgauge.workflows.export_ratings import export_ratings
     from mindgauge.workflows.import_ratings import import_ratings
     from mindgauge.workflows.plan import plan
     from mindgauge.workflows.rank import rank
     from mindgauge.workflows.run import make_report, run
     from mindgauge.workflows.score import score
+    from mindgauge.workflows.sheets import sheets
     from mindgauge.workflows.transcripts.importing import import_conversations
     from mindgauge.workflows.transcripts.purging import purge
 
@@ -36,6 +38,7 @@ __all__ = [
     "rank",
     "run",
     "score",
+    "sheets",
 ]
 
 _HOMES = {
@@ -43,8 +46,8 @@ _HOMES = {
     "Ranking": "analysis.ranked",
     "agree": "workflows.agree",
     "export_conversations": "workflows.export",
-    "export_ratings": "workflows.export",
     "import_conversations": "workflows.transcripts.importing",
+    "export_ratings": "workflows.export_ratings",
     "import_ratings": "workflows.import_ratings",
     "make_report": "workflows.run",
     "plan": "workflows.plan",
@@ -52,6 +55,7 @@ _HOMES = {
     "rank": "workflows.rank",
     "run": "workflows.run",
     "score": "workflows.score",
+    "sheets": "workflows.sheets",
 }
 
 

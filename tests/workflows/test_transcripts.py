@@ -6,7 +6,6 @@ import openpyxl
 import pytest
 from support.project import write_csv
 
-from mindgauge.workflows.transcripts.collecting import collection_sheets
 from mindgauge.workflows.transcripts.masking import Masking
 
 COLUMNS = ["item", "system", "prompt", "response"]
@@ -353,7 +352,8 @@ def test_a_purge_needs_a_condition(buyer):
 
 def test_answers_collected_by_hand_come_back_from_the_workbook(buyer):
     buyer.study = {key: buyer.study[key] for key in ("systems", "judges")} | {"pack": "selcai"}
-    path, _ = collection_sheets(buyer.save(), buyer.folder / "out")
+    command = "sheets", buyer.save(), "--collect", "--out", buyer.folder / "out", "--json"
+    path = buyer.cli(*command).json["sheets"][0]["file"]
     book = openpyxl.load_workbook(path)
     rows = list(book.active.iter_rows())
     header = next(at for at, row in enumerate(rows) if row[0].value == "item")
@@ -374,5 +374,4 @@ def test_answers_collected_by_hand_come_back_from_the_workbook(buyer):
     assert (answered["response"], blocked["outcome"]) == ("'- quality 7, and the rest.", "blocked")
     assert (answered["model"], answered["created_at"][:10]) == ("Elm 2", "2026-03-04")
     assert buyer.run().score("elm", "response_time", "measured")["mean"] == 8
-    with pytest.raises(Exception, match="may hold answers"):
-        collection_sheets(buyer.path, path.parent)
+    assert buyer.cli(*command).refused("may hold answers")

@@ -121,7 +121,11 @@ class Panel:
         """Return the rules with the basis chosen, if they leave it open."""
         if rules.basis != "auto":
             return rules
-        corrects = self.drawn and len(self.sample) and (self.ratings["rater_type"] == "ai").any()
+        # A new build has no sample yet, and must not lose its gates to a baseline that has one.
+        judged = self.ratings.select(pl.col("system").filter(pl.col("rater_type") == "ai").unique())
+        corrects = (
+            self.drawn and len(judged) and set(judged["system"]) <= set(self.sample["system"])
+        )
         return rules.model_copy(update={"basis": "corrected" if corrects else "mixed"})
 
     def skipped(self, c: int, items: Mask) -> Floats:

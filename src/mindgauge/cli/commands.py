@@ -26,6 +26,7 @@ from mindgauge.cli.options import (
 )
 from mindgauge.cli.planning import plan
 from mindgauge.cli.serve import serve
+from mindgauge.cli.sheets import sheets
 from mindgauge.cli.terminal import showing_progress
 from mindgauge.cli.transcripts import import_conversations, purge
 from mindgauge.cli.weights import weights
@@ -145,7 +146,7 @@ def report(
     )
 
 
-for command in (rank, score, agree, weights, items, serve):
+for command in (sheets, serve, rank, score, agree, weights, items):
     app.command()(command)
 
 
@@ -157,7 +158,7 @@ importing.command("conversations")(import_conversations)
 def import_ratings(
     study: Stored, file: File, encoding: Encoding = None, as_json: Json = False
 ) -> None:
-    """Add ratings. Columns: item, system, rater, rater_type, criterion, score."""
+    """Add a filled workbook, or a table of item, system, rater, rater_type, criterion, score."""
     output.imported(mindgauge.import_ratings(study, file, encoding=encoding), study, as_json)
 
 

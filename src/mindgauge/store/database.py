@@ -131,8 +131,8 @@ class Store:
             ORDER BY rowid"""
         return map(rows.conversation, self._db.execute(query, {"run": run}))
 
-    def answers_since(self, earlier: int, run: int, system: str) -> int:
-        """Count a system's answers that are in a run, and were not in an earlier one."""
+    def answers_since(self, earlier: int | None, run: int, system: str) -> int:
+        """Count a system's answers that are in a run, and were not in an earlier one, if any."""
         query = """
             SELECT count(*) FROM run_conversations JOIN conversations ON id = conversation
             WHERE run = ? AND system = ? AND outcome IN ('ok', 'refused', 'truncated')

@@ -1,4 +1,4 @@
-"""Write the last run's conversations or ratings as a table."""
+"""Write the last run's conversations as a table."""
 
 import hashlib
 import json
@@ -14,7 +14,7 @@ from mindgauge.records import Conversation
 from mindgauge.study import results_folder
 from mindgauge.tables import Cell, write_table
 from mindgauge.workflows import StrPath
-from mindgauge.workflows.rating_cells import PLACE, VERDICT, scale_text
+from mindgauge.workflows.rating_cells import PLACE
 from mindgauge.workflows.stored import named, stored_results
 
 log = logging.getLogger(__name__)
@@ -28,44 +28,26 @@ EXCHANGE = (
 def export_conversations(study: StrPath, file: StrPath) -> int:
     """Write every conversation, failed ones included, and return how many."""
     columns = (*PLACE, *EXCHANGE)
-    with _results(study, Path(file)) as results:
-        conversations, items = _in_order(results), results.items
+    with exporting(study, Path(file)) as results:
+        conversations, items = in_order(results), results.items
     attributes = {
         item.name: {f"item_{k}" if k in columns else k: v for k, v in item.attributes.items()}
         for item in items.all
     }
     rows = [
-        {**attributes[items.of(c).name], **_own(c, columns), **_place(c), **_cells(c, EXCHANGE)}
+        {
+            **attributes[items.of(c).name],
+            **_own(c, columns),
+            **place_cells(c),
+            **fields(c, EXCHANGE),
+        }
         for c in conversations
     ]
-    return _write(named(study).path, Path(file), columns, rows)
-
-
-def export_ratings(study: StrPath, file: StrPath) -> int:
-    """Write the clinicians', judges' and clock's ratings, and return how many."""
-    with _results(study, Path(file)) as results:
-        places = {c.id: _place(c) for c in _in_order(results)}
-        ratings = list(results.ratings())
-    if unrated := len(places.keys() - {rating.conversation for rating in ratings}):
-        log.warning(
-            f"{unrated:,} of {len(places):,} conversations have no rating, and so no row. "
-            "`export conversations` has their outcomes."
-        )
-    order = {name: at for at, name in enumerate(places)}
-    rows = [
-        {
-            **r.attributes,
-            **places[r.conversation],
-            **_cells(r, VERDICT),
-            "scale": scale_text(r.scale),
-        }
-        for r in sorted(ratings, key=lambda r: (order[r.conversation], r.rater))
-    ]
-    return _write(named(study).path, Path(file), (*PLACE, *VERDICT), rows)
+    return write_export(named(study).path, Path(file), columns, rows)
 
 
 @contextmanager
-def _results(study: StrPath, file: Path) -> Iterator[Results]:
+def exporting(study: StrPath, file: Path) -> Iterator[Results]:
     with stored_results(wanted := named(study)) as results:
         items = results.study.items_file
         if items and file.resolve() == (wanted.path.parent / items).resolve():
@@ -82,19 +64,19 @@ def _own(conversation: Conversation, columns: Sequence[str]) -> dict[str, Cell]:
     return {**own}
 
 
-def _in_order(results: Results) -> list[Conversation]:
+def in_order(results: Results) -> list[Conversation]:
     return sorted(results.conversations(), key=lambda c: (c.pack, c.item, c.system, c.repeat))
 
 
-def _place(conversation: Conversation) -> dict[str, Cell]:
-    return _cells(conversation, PLACE[:-1]) | {"conversation": conversation.id}
+def place_cells(conversation: Conversation) -> dict[str, Cell]:
+    return fields(conversation, PLACE[:-1]) | {"conversation": conversation.id}
 
 
-def _cells(record: object, names: Sequence[str]) -> dict[str, Cell]:
+def fields(record: object, names: Sequence[str]) -> dict[str, Cell]:
     return {name: getattr(record, name) for name in names}
 
 
-def _write(
+def write_export(
     study: Path, path: Path, columns: Sequence[str], rows: Sequence[Mapping[str, Cell]]
 ) -> int:
     if path.is_file():  # Clinicians may have typed into it.
