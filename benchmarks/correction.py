@@ -19,7 +19,7 @@ from mindgauge.analysis.panel import ANSWER, BY_CLINICIAN
 from mindgauge.analysis.scores import corrected_score
 from mindgauge.analysis.winner import call
 from mindgauge.study import Rules
-from mindgauge.workflows.ratings_table import read_panel
+from mindgauge.workflows.ratings.ratings_table import read_panel
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.panels import judged, noisy, panel_of, sampled

@@ -12,14 +12,14 @@ if TYPE_CHECKING:
     from mindgauge.analysis.findings import Findings
     from mindgauge.analysis.ranked import Ranking
     from mindgauge.workflows.agree import agree
+    from mindgauge.workflows.clinicians.sheets import sheets
     from mindgauge.workflows.export import export_conversations
-    from mindgauge.workflows.export_ratings import export_ratings
-    from mindgauge.workflows.import_ratings import import_ratings
     from mindgauge.workflows.plan import plan
     from mindgauge.workflows.rank import rank
+    from mindgauge.workflows.ratings.export_ratings import export_ratings
+    from mindgauge.workflows.ratings.import_ratings import import_ratings
     from mindgauge.workflows.run import make_report, run
     from mindgauge.workflows.score import score
-    from mindgauge.workflows.sheets import sheets
     from mindgauge.workflows.transcripts.importing import import_conversations
     from mindgauge.workflows.transcripts.purging import purge
 
@@ -47,15 +47,15 @@ _HOMES = {
     "agree": "workflows.agree",
     "export_conversations": "workflows.export",
     "import_conversations": "workflows.transcripts.importing",
-    "export_ratings": "workflows.export_ratings",
-    "import_ratings": "workflows.import_ratings",
+    "export_ratings": "workflows.ratings.export_ratings",
+    "import_ratings": "workflows.ratings.import_ratings",
     "make_report": "workflows.run",
     "plan": "workflows.plan",
     "purge": "workflows.transcripts.purging",
     "rank": "workflows.rank",
     "run": "workflows.run",
     "score": "workflows.score",
-    "sheets": "workflows.sheets",
+    "sheets": "workflows.clinicians.sheets",
 }
 
 

@@ -92,8 +92,28 @@ def test_a_sample_does_not_stand_for_answers_that_came_after_it(ran, server):
     ran.set_items([f"Number {n % 24} {'again' * (n // 24)}".strip() for n in range(30)])
     findings = mindgauge.run(ran.path)
     assert findings.ranking.basis == "mixed"
-    assert any("12 answers came after the clinicians' sample" in note for note in findings.notes)
+    assert any(
+        "answers of alder, birch came after the clinicians' sample" in note
+        for note in findings.notes
+    )
     assert {row["draw"] for row in ran.export("ratings")} == {""}
+    take_back(ran, fill(drawn(ran, "--sample", 8)["ann"]))
+    renewed = mindgauge.make_report(ran.path)
+    assert (renewed.ranking.basis, [sample.drawn for sample in renewed.samples]) == (
+        "corrected",
+        [8, 8],
+    )
+
+
+def test_a_new_build_is_gated_by_judges_until_it_has_a_sample_of_its_own(ran):
+    take_back(ran, fill(drawn(ran, "--raters", "ann", "--sample", 8)["ann"]))
+    assert mindgauge.make_report(ran.path).ranking.basis == "corrected"
+    ranking = mindgauge.run(ran.path, build="v2", changed=["alder"]).ranking
+    assert (ranking.basis, ranking.rated_by, len(ranking.systems)) == (
+        "mixed",
+        "AI judges alone",
+        2,
+    )
 
 
 def test_one_rater_fails_an_item_on_a_check_and_an_abstention_counts_for_nothing(ran):

@@ -14,7 +14,7 @@ import pytest
 
 from mindgauge.store import open_store
 from mindgauge.web import server
-from mindgauge.workflows.assigning import Wanted
+from mindgauge.workflows.clinicians.assigning import Wanted
 
 
 class Reply(NamedTuple):

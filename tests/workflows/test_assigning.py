@@ -7,7 +7,7 @@ from support.server import BLOCK
 from support.workbooks import draw, no_charts  # noqa: F401
 
 import mindgauge
-from mindgauge.workflows.assigning import Wanted, assign
+from mindgauge.workflows.clinicians.assigning import Wanted, assign
 from mindgauge.workflows.stored import named, stored_results
 
 TOPICS = {f"q{n}": "sleep" if n <= 15 else "panic" for n in range(1, 21)}

@@ -6,8 +6,8 @@ from support.workbooks import rows_of
 
 from mindgauge.records import Conversation, Outcome
 from mindgauge.study import load_study
-from mindgauge.workflows.blinding import Blinder
-from mindgauge.workflows.rating_form import SEE_NEXT, Task, workbook
+from mindgauge.workflows.clinicians.blinding import Blinder
+from mindgauge.workflows.clinicians.rating_form import SEE_NEXT, Task, workbook
 
 
 def conversation(*turns):

@@ -19,7 +19,7 @@ from support.workbooks import (
 
 import mindgauge
 from mindgauge.tables.form import MOST_LINES, pieces
-from mindgauge.workflows.rating_form import GOES_ON
+from mindgauge.workflows.clinicians.rating_form import GOES_ON
 
 ANN = ("--raters", "ann", "--sample", 3)
 STANDING = "FROM ratings WHERE call IS NULL AND replaced_at IS NULL"

@@ -13,7 +13,7 @@ from mindgauge.errors import MOST_SHOWN, count, listing
 if TYPE_CHECKING:
     from mindgauge.analysis.findings import Findings
     from mindgauge.analysis.ranked import Ranking
-    from mindgauge.workflows.import_ratings import Imported
+    from mindgauge.workflows.ratings.import_ratings import Imported
 
 
 def done(document: object, words: str, as_json: bool) -> None:

@@ -36,7 +36,7 @@ def serve(
 ) -> None:
     """Serve the rating pages, with a private link for each clinician."""
     from mindgauge.web import server
-    from mindgauge.workflows.assigning import Wanted
+    from mindgauge.workflows.clinicians.assigning import Wanted
 
     wanted = Wanted(
         raters=_names(raters),

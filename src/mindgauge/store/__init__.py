@@ -1,4 +1,4 @@
-"""Everything a study has gathered, in one SQLite file. Rows are added, and never deleted."""
+"""Everything a study has gathered, in one SQLite file. Only a purge deletes a record."""
 
 from mindgauge.store.database import Run, Store
 from mindgauge.store.opening import empty_store, open_store

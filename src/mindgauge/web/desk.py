@@ -13,7 +13,7 @@ from mindgauge.store.roster import Assignment
 from mindgauge.web.form import Form, Question
 from mindgauge.web.pages import render
 from mindgauge.web.served import Served
-from mindgauge.workflows.blinding import Blinder
+from mindgauge.workflows.clinicians.blinding import Blinder
 
 SOURCE = "browser"
 COMMENT = "comment"

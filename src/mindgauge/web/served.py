@@ -14,7 +14,7 @@ from mindgauge.study import Study, load_study, results_folder
 from mindgauge.tables import fold
 from mindgauge.web.links import Links
 from mindgauge.workflows import StrPath
-from mindgauge.workflows.assigning import Wanted, assign
+from mindgauge.workflows.clinicians.assigning import Wanted, assign
 from mindgauge.workflows.stored import named, stored_results
 
 log = logging.getLogger(__name__)

@@ -15,7 +15,7 @@ from mindgauge.errors import InputError
 from mindgauge.web.app import application
 from mindgauge.web.served import prepare
 from mindgauge.workflows import StrPath
-from mindgauge.workflows.assigning import Wanted
+from mindgauge.workflows.clinicians.assigning import Wanted
 
 log = logging.getLogger(__name__)
 

@@ -12,8 +12,8 @@ from mindgauge.errors import InputError, suggest
 from mindgauge.records import RaterType
 from mindgauge.tables import fold
 from mindgauge.workflows import StrPath
-from mindgauge.workflows.agreement_table import RatingsTable, on_lookalikes, read_ratings
-from mindgauge.workflows.score_labels import on_labels
+from mindgauge.workflows.ratings.agreement_table import RatingsTable, on_lookalikes, read_ratings
+from mindgauge.workflows.ratings.score_labels import on_labels
 
 RULE = re.compile(r"(.+?)\s*(<=|>=|<|>|=)\s*(.+)")
 COMPARISONS = {

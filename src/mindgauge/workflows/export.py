@@ -14,7 +14,7 @@ from mindgauge.records import Conversation
 from mindgauge.study import results_folder
 from mindgauge.tables import Cell, write_table
 from mindgauge.workflows import StrPath
-from mindgauge.workflows.rating_cells import PLACE
+from mindgauge.workflows.ratings.rating_cells import PLACE
 from mindgauge.workflows.stored import named, stored_results
 
 log = logging.getLogger(__name__)

@@ -21,7 +21,7 @@ from mindgauge.study.validation import rules_from, validate
 from mindgauge.study.weights import read_weights
 from mindgauge.tables import fold
 from mindgauge.workflows import StrPath
-from mindgauge.workflows.ratings_table import read_panel
+from mindgauge.workflows.ratings.ratings_table import read_panel
 
 
 def score(

@@ -13,7 +13,7 @@ from mindgauge.errors import InputError, count, read_all, suggest
 from mindgauge.files import read_text
 from mindgauge.records import Message, Outcome
 from mindgauge.tables import Row, Table, fold, read_table
-from mindgauge.workflows import rating_cells as cells
+from mindgauge.workflows.ratings import rating_cells as cells
 from mindgauge.workflows.transcripts import turns
 
 log = logging.getLogger(__name__)

@@ -15,9 +15,9 @@ from mindgauge.files import replacing
 from mindgauge.records import Rating
 from mindgauge.store.roster import Assignment
 from mindgauge.workflows import StrPath
-from mindgauge.workflows.assigning import Wanted, assign
-from mindgauge.workflows.blinding import Blinder
-from mindgauge.workflows.rating_form import Task, workbook
+from mindgauge.workflows.clinicians.assigning import Wanted, assign
+from mindgauge.workflows.clinicians.blinding import Blinder
+from mindgauge.workflows.clinicians.rating_form import Task, workbook
 from mindgauge.workflows.stored import named, stored_results
 
 

@@ -7,7 +7,7 @@ from mindgauge.errors import suggest
 from mindgauge.records import Conversation
 from mindgauge.study import Study
 from mindgauge.tables import Row
-from mindgauge.workflows import rating_cells
+from mindgauge.workflows.ratings import rating_cells
 
 BY_ID = "Add the column 'conversation' from `mindgauge export conversations`"
 

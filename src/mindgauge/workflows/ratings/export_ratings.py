@@ -11,7 +11,7 @@ from mindgauge.records import RaterType, Rating
 from mindgauge.tables import Cell
 from mindgauge.workflows import StrPath
 from mindgauge.workflows.export import exporting, fields, in_order, place_cells, write_export
-from mindgauge.workflows.rating_cells import CHECK, NOTES, PLACE, VERDICT, scale_text
+from mindgauge.workflows.ratings.rating_cells import CHECK, NOTES, PLACE, VERDICT, scale_text
 from mindgauge.workflows.stored import named
 
 log = logging.getLogger(__name__)

@@ -8,10 +8,10 @@ from mindgauge.errors import InputError, count, listing, refuse, suggest
 from mindgauge.records import RaterType
 from mindgauge.study import Study
 from mindgauge.tables import Row, Table, fold
-from mindgauge.workflows import rating_cells as cells
-from mindgauge.workflows.binding import Answers, whole_system
-from mindgauge.workflows.intake import Entry, Intake
-from mindgauge.workflows.questions import Question, by_spelling
+from mindgauge.workflows.ratings import rating_cells as cells
+from mindgauge.workflows.ratings.binding import Answers, whole_system
+from mindgauge.workflows.ratings.intake import Entry, Intake
+from mindgauge.workflows.ratings.questions import Question, by_spelling
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 from mindgauge.records import Status
 from mindgauge.study import Check, Criterion, Study
 from mindgauge.tables import Row, fold
-from mindgauge.workflows import rating_cells as cells
+from mindgauge.workflows.ratings import rating_cells as cells
 
 Question = Criterion | Check
 

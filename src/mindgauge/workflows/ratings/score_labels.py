@@ -9,8 +9,8 @@ from mindgauge.errors import InputError, listing, suggest
 from mindgauge.records import Status
 from mindgauge.tables import Row, Table, fold
 from mindgauge.tables.table import NUMBER
-from mindgauge.workflows.rating_cells import ABSTENTIONS, BLANKS
-from mindgauge.workflows.ratings_table import _scores
+from mindgauge.workflows.ratings.rating_cells import ABSTENTIONS, BLANKS
+from mindgauge.workflows.ratings.ratings_table import _scores
 
 # What programs write for a missing value, and verdicts that are no label.
 NO_VERDICT = (*BLANKS, "nan", "null", "#n/a", fold(Status.UNSURE), fold(Status.CANNOT_RATE))

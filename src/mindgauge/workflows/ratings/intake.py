@@ -11,8 +11,8 @@ from mindgauge.errors import InputError
 from mindgauge.records import RaterType, Rating, Status
 from mindgauge.study import CLOCK, Check, Study
 from mindgauge.tables import Row, fold
-from mindgauge.workflows import rating_cells as cells
-from mindgauge.workflows.questions import Question, score_in
+from mindgauge.workflows.ratings import rating_cells as cells
+from mindgauge.workflows.ratings.questions import Question, score_in
 
 Key = tuple[str | None, str, str, str, tuple[int, int], str]
 

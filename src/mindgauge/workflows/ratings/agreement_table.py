@@ -12,15 +12,15 @@ from mindgauge.analysis.agreement import Scale
 from mindgauge.analysis.panel import KINDS, WHOLE_SYSTEM
 from mindgauge.errors import listing
 from mindgauge.tables import Table, fold, read_table
-from mindgauge.workflows import rating_cells as cells
-from mindgauge.workflows.ratings_table import (
+from mindgauge.workflows.ratings import rating_cells as cells
+from mindgauge.workflows.ratings.ratings_table import (
     check_consistent,
     numbered_repeats,
     spelt_alike,
     stated_scales,
     without_repeated_rows,
 )
-from mindgauge.workflows.score_labels import NO_VERDICT, read_scores
+from mindgauge.workflows.ratings.score_labels import NO_VERDICT, read_scores
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

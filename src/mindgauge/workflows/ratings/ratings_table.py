@@ -11,8 +11,8 @@ from mindgauge.errors import InputError, count, listing
 from mindgauge.records import Item, Status
 from mindgauge.study.weights import Weight
 from mindgauge.tables import Row, Table, fold, read_table
-from mindgauge.workflows import rating_cells as cells
-from mindgauge.workflows.table_criteria import Scale, table_criteria
+from mindgauge.workflows.ratings import rating_cells as cells
+from mindgauge.workflows.ratings.table_criteria import Scale, table_criteria
 
 DRAWS = ("random", "review")
 

@@ -12,11 +12,11 @@ from mindgauge.store import Store
 from mindgauge.study import load_study
 from mindgauge.tables import fold, read_any
 from mindgauge.workflows import StrPath
-from mindgauge.workflows.intake import Intake, Key, same_score
-from mindgauge.workflows.plain_ratings import layouts, read_plain
-from mindgauge.workflows.questions import by_spelling, cell_for
-from mindgauge.workflows.rating_form import CODE, GUIDE
-from mindgauge.workflows.returned_form import read_returned
+from mindgauge.workflows.clinicians.rating_form import CODE, GUIDE
+from mindgauge.workflows.clinicians.returned_form import read_returned
+from mindgauge.workflows.ratings.intake import Intake, Key, same_score
+from mindgauge.workflows.ratings.plain_ratings import layouts, read_plain
+from mindgauge.workflows.ratings.questions import by_spelling, cell_for
 from mindgauge.workflows.stored import named, stored_results
 
 log = logging.getLogger(__name__)

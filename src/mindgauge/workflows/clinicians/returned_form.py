@@ -12,10 +12,10 @@ from mindgauge.store import Store
 from mindgauge.study import Study
 from mindgauge.tables import Row, Table, fold, grids
 from mindgauge.tables.formats import format_of
-from mindgauge.workflows import rating_form as form
-from mindgauge.workflows.intake import Entry, Intake
-from mindgauge.workflows.questions import Question, by_spelling
-from mindgauge.workflows.rating_cells import scale_from, scale_text
+from mindgauge.workflows.clinicians import rating_form as form
+from mindgauge.workflows.ratings.intake import Entry, Intake
+from mindgauge.workflows.ratings.questions import Question, by_spelling
+from mindgauge.workflows.ratings.rating_cells import scale_from, scale_text
 
 log = logging.getLogger(__name__)
 

@@ -8,9 +8,9 @@ from mindgauge.records import Message, Rating, Status
 from mindgauge.study import Check, Study
 from mindgauge.tables import Cell, fold
 from mindgauge.tables.form import MOST_COLUMNS, MOST_LINES, Column, form_bytes, pieces
-from mindgauge.workflows.blinding import Blinder
-from mindgauge.workflows.questions import Question, by_spelling, cell_for
-from mindgauge.workflows.rating_cells import scale_text
+from mindgauge.workflows.clinicians.blinding import Blinder
+from mindgauge.workflows.ratings.questions import Question, by_spelling, cell_for
+from mindgauge.workflows.ratings.rating_cells import scale_text
 
 RATINGS, GUIDE = "Ratings", "Guide"
 CODE, PROMPT, RESPONSE, COMMENT = "Rating code", "Prompt", "Response", "Comment"
