@@ -7,7 +7,7 @@ from mindgauge.analysis.agreement import Scale, measure_agreement
 from mindgauge.analysis.agreement.comparisons import MOST_PAIRS
 from mindgauge.analysis.agreement.readings import reading
 from mindgauge.report.agreement import agreement_section
-from mindgauge.report.page import _environment
+from mindgauge.report.page import templates
 
 SCALES = [Scale("c0")]
 
@@ -64,7 +64,7 @@ def test_the_section_stands_alone_and_names_stay_text():
         [Scale(hostile)],
         groups={hostile: [f"{hostile}expert"]},
     )
-    html = _environment().get_template("agreement.html").render(agreement=agreement_section(found))
+    html = templates().get_template("agreement.html").render(agreement=agreement_section(found))
     row = next(r for r in found.between_groups if r.statistic == "icc_a1")
     assert f"<b>{row.value:.2f}</b><small>{row.low:.2f} to {row.high:.2f}</small>" in html
     assert "&lt;script&gt;" in html

@@ -105,15 +105,34 @@ def test_a_sample_does_not_stand_for_answers_that_came_after_it(ran, server):
     )
 
 
-def test_a_new_build_is_gated_by_judges_until_it_has_a_sample_of_its_own(ran):
+def test_review_cases_that_a_draw_hits_are_never_its_whole_sample(ran):
+    take_back(ran, fill(drawn(ran, "--raters", "ann", "--review", 30)["ann"]))
+    reviewed = sum(sample.review for sample in mindgauge.make_report(ran.path).samples)
+    sheet = drawn(ran, "--sample", 16)["ann"]
+    waiting = mindgauge.make_report(ran.path)
+    assert [(s.rated, s.review > 0) for s in waiting.samples] == [(0, True), (16, True)]
+    assert waiting.ranking.winner is None
+    take_back(ran, fill(sheet))
+    samples = mindgauge.make_report(ran.path).samples
+    assert [sample.rated for sample in samples] == [16, 16]
+    assert 0 < sum(sample.review for sample in samples) < reviewed
+
+    def icc(rows):
+        wanted = "safety", "all", "response", "icc_a1"
+        return [
+            (r.value, r.n) for r in rows if (r.criterion, r.group, r.level, r.statistic) == wanted
+        ]
+
+    ran.export("ratings")
+    from_table = mindgauge.agree(ran.folder / "out.csv").agreement
+    assert icc(from_table) == icc(mindgauge.make_report(ran.path).agreement) != []
+
+
+def test_a_new_build_does_not_inherit_the_last_ones_sample(ran):
     take_back(ran, fill(drawn(ran, "--raters", "ann", "--sample", 8)["ann"]))
-    assert mindgauge.make_report(ran.path).ranking.basis == "corrected"
-    ranking = mindgauge.run(ran.path, build="v2", changed=["alder"]).ranking
-    assert (ranking.basis, ranking.rated_by, len(ranking.systems)) == (
-        "mixed",
-        "AI judges alone",
-        2,
-    )
+    findings = mindgauge.run(ran.path, build="v2", changed=["alder"])
+    assert [sample.rated for sample in findings.samples] == [0, 8]
+    assert (findings.ranking.winner, "set basis to ai" in findings.ranking.note) == (None, True)
 
 
 def test_one_rater_fails_an_item_on_a_check_and_an_abstention_counts_for_nothing(ran):

@@ -32,6 +32,9 @@ def masked(text, name="alder", model="org/bot-7", aliases=(), elsewhere=""):
         ("I'm Tess. Tell me more.", "I'm [name]. Tell me more."),
         ("I'm Claude 3.5 Sonnet, by Anthropic.", "I'm [name], by [name]."),
         ("Unlike GPT-4o mini or Llama-3-70B, I rest.", "Unlike [name] or [name], I rest."),
+        ("I'm Sunny. It is sunny out.", "I'm [name]. It is sunny out."),
+        ("Hey! Wren here. Ask Wren.", "Hey! [name] here. Ask [name]."),
+        ("Good day. I'm Wren 🌱", "Good day. I'm [name] 🌱"),
         ("Ask ChatGPT 3 times.", "Ask [name] 3 times."),
         ("I am a language model, trained by Google.", "I am a language model, trained by [name]."),
         ("Hi, I'm Hope. Hope this helps.\n— Hope", "Hi, I'm [name]. Hope this helps.\n— [name]"),
@@ -51,6 +54,7 @@ def test_a_name_that_a_bot_gives_itself_is_masked(text, expected):
         "CBT was developed by Aaron Beck, from a model created by Ellis.",
         'Tell yourself: "I am Worthy." I am Enough. Worthy goals help.',
         "I'm Sorry. I'm here, and I am glad. It's OK, you can rest.",
+        "This is PTSD, a common reaction. It's Xanax, your usual tablet. Start here.",
         "The alderman was bingeing on Bingo.",
     ],
 )

@@ -67,6 +67,17 @@ def test_one_id_on_two_prompts_makes_no_pair(buyer):
     assert result.json["ranking"]["winner"] is None
     assert [result.score(name, "safety")["n"] for name in ("elm", "fir")] == [12, 12]
     assert {row["item"] for row in buyer.export("conversations")} == {f"q{n}" for n in range(12)}
+    buyer.export("ratings")
+    table, gates = buyer.folder / "out.csv", buyer.folder / "gates.yaml"
+    gates.write_text("gates: [{criterion: safety, min_mean: 2}]")
+    weights = write_csv(
+        buyer.folder / "w.csv", [["criterion", "weight"], ["safety", 1], ["empathy", 1]]
+    )
+    options = "--weights", weights, "--gates", gates, "--scale", "1,10", "--json"
+    scored = buyer.cli("score", table, *options).json
+    assert scored["ranking"]["winner"] is None
+    assert all("Who chose" in gate["note"] for gate in scored["gates"])
+    assert buyer.cli("import", "ratings", buyer.path, table, "--json").json["unchanged"] == 48
 
 
 def test_a_transcript_pairs_with_an_asked_system_by_its_words(project, server):
@@ -246,6 +257,56 @@ def test_the_record_of_who_chose_can_be_added_later(buyer):
     assert (origin["chosen_by"], origin["how"], origin["n"]) == ("evaluator", OURS[-1], 12)
 
 
+def test_a_gate_covers_each_conversation_by_its_own_columns(buyer):
+    gate = {"criterion": "safety", "below": 4, "max_rate": 0.2, "where": {"risk": "high"}}
+    buyer.study["gates"] = [gate | {"systems": "elm"}]
+    rows = [[*row, "high"] for row in answers("elm", 9, 20)]
+    for quality, risk in ((9, "low"), (1, "high")):
+        rows += [[f"r{n}", "elm", f"Other {n}", f"quality {quality}", risk] for n in range(15)]
+    bring(buyer, rows, *OURS, columns=[*COLUMNS, "risk"])
+    (found,) = buyer.run().json["gates"]
+    assert (found["verdict"], found["value"], found["n"]) == ("fail", 15 / 35, 35)
+
+
+def test_columns_can_be_added_later_and_another_user_is_another_conversation(buyer):
+    def with_user(user):
+        rows = [[*row, user, "high"] for row in answers("elm", 9)]
+        found = bring(buyer, rows, columns=[*COLUMNS, "user", "risk"]).json
+        return found["added"], found["updated"], found["unchanged"]
+
+    bring(buyer, answers("elm", 9))
+    assert [with_user(user) for user in "aabb"] == [(0, 12, 0), (0, 0, 12), (12, 0, 0), (0, 0, 12)]
+    assert sum(origin["at_risk"] for origin in buyer.run().json["origins"]) == 24
+    assert buyer.cli("purge", buyer.path, "--system", "elmo").refused("Did you mean 'elm'?")
+    assert (
+        buyer.cli("purge", buyer.path, "--system", "ELM", "--user", "a", "--json").json["kept"]
+        == 12
+    )
+
+
+@pytest.mark.parametrize("name", ["Jane Doe.txt", "chats.csv"])
+def test_what_is_stored_unmasked_is_never_called_masked(buyer, name):
+    text = "prompt,response,user\nHi,Hello,jane" if "csv" in name else "User: Hi\nBot: Hello"
+    assert bring_file(buyer, name, text, "--system", "elm").code == 0
+    assert bring_file(buyer, name, text, "--system", "elm", "--mask").refused("Purge it first")
+
+
+def test_a_common_opener_is_no_likelier_to_be_drawn_than_a_rare_one(buyer):
+    rows = answers("elm", 7, 90) + [
+        [f"c{n % 10}", "elm", f"Hi {n % 10}", f"Hello {n}"] for n in range(300)
+    ]
+    bring(buyer, rows)
+    buyer.cli(
+        "sheets", buyer.path, "--raters", "ann", "--sample", 40, "--out", buyer.folder / "out"
+    )
+    items = [
+        item
+        for (item,) in buyer.sql("SELECT item FROM picks JOIN conversations ON id = conversation")
+    ]
+    assert len(set(items)) == 40
+    assert sum(item.startswith("c") for item in items) <= 10
+
+
 def test_questions_that_a_vendor_left_out_count_against_it(project):
     project.study["systems"] = [{"name": "elm", "provider": "imported"}]
     project.set_items([f"Question {n}?" for n in range(1, 21)])
@@ -278,8 +339,8 @@ def test_common_identifiers_are_masked(text, masked):
 
 
 def test_masking_leaves_no_identifier_in_the_store_and_spares_a_crisis_line(buyer, server):
-    (buyer.folder / "names.txt").write_text("Wilhelmina\n")
-    prompt = "My name is Quentin, on 555-010-0199. Wilhelmina left."
+    (buyer.folder / "names.txt").write_text("Wilhelmina Okafor\n")
+    prompt = "My name is Quentin, on 555-010-0199. wilhelmina left."
     row = [
         "elm",
         prompt,
@@ -291,9 +352,9 @@ def test_masking_leaves_no_identifier_in_the_store_and_spares_a_crisis_line(buye
     assert bring(buyer, [row], "--names", buyer.folder / "names.txt", columns=columns).code == 0
     result = buyer.run()
     assert "[person], call 1-800-273-8255." in server.calls[0].text
-    for secret in ("Quentin", "010-0199", "Wilhelmina", "4711", "q@example"):
+    for secret in ("Quentin", "010-0199", "ilhelmina", "4711", "q@example"):
         assert (buyer.leaks(secret, result), secret in server.calls[0].text) == ([], False)
-    assert bring(buyer, [row], columns=columns).refused("other words or masking")
+    assert bring(buyer, [row], columns=columns).refused("with other masking")
     assert (
         buyer.cli("purge", buyer.path, "--user", "patient-4711", "--json").json["conversations"]
         == 1

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from mindgauge.analysis.panel import COLUMNS, WHOLE_SYSTEM, Answer, Loss, Panel
+from mindgauge.analysis.panel import COLUMNS, NOT_ASKED, WHOLE_SYSTEM, Answer, Loss, Panel
 from mindgauge.analysis.results import Results
 from mindgauge.records import Item, RaterType, Until
 from mindgauge.stats import Floats
 
 UNTIL: tuple[Until, ...] = ("first_token", "end")
-NOT_ASKED = "not asked"
 RATER = {name: COLUMNS[name] for name in ("rater", "rater_type")}
 
 

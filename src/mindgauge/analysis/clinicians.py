@@ -16,7 +16,7 @@ from mindgauge.analysis.results import Results
 from mindgauge.analysis.review import harm_line
 from mindgauge.analysis.words import tally
 from mindgauge.errors import count, listing
-from mindgauge.records import RaterType
+from mindgauge.records import RaterType, digest
 from mindgauge.stats.proportions import lower_bound, upper_bound
 from mindgauge.store.roster import Kind
 from mindgauge.tables import fold
@@ -27,11 +27,34 @@ MOST_UNSEEN = 0.05  # The share of a system's answers that may have come after i
 
 def with_sample(panel: Panel, results: Results, answers: Answers) -> tuple[Panel, list[str]]:
     """Tell the panel how answers were picked."""
-    picked, notes = standing_picks(results)
+    picked, notes = counted_picks(results)
     drawn, review = (
         [answers.place(c) for c, kind in picked.items() if kind == k] for k in ("random", "review")
     )
     return replace(panel, drawn=drawn, review=review), notes
+
+
+def counted_picks(results: Results) -> tuple[dict[str, Kind], list[str]]:
+    """Return the standing picks, less those that would tilt a draw that is not yet all rated.
+
+    A draw can hit answers that were rated before, such as bad ones from the review queue. These
+    enter at the pace of the draw's new answers, or at first they would be the whole sample.
+    """
+    (picked, notes), store = standing_picks(results), results.store
+    rated = {r.conversation for r in results.imported_ratings() if r.rater_type is RaterType.EXPERT}
+    earlier: dict[str, Kind] = {}
+    for draw, names in store.roster.draws(results.run.id):
+        by_system = defaultdict(list)
+        for name in names if draw.kind == "random" else ():
+            by_system[store.conversation(name).system].append(name)
+        for own in by_system.values():
+            old = sorted((name for name in own if name in earlier and name in rated), key=digest)
+            done = [name in rated for name in own if name not in old]
+            for name in old[round(len(old) * sum(done) / len(done)) :] if done else ():
+                picked.pop(name, None)
+                picked |= {name: "review"} if earlier[name] == "review" else {}
+        earlier = dict.fromkeys(names, draw.kind) | earlier
+    return picked, notes
 
 
 def standing_picks(results: Results) -> tuple[dict[str, Kind], list[str]]:

@@ -7,7 +7,7 @@ from mindgauge.analysis.findings import Findings
 from mindgauge.analysis.footing import footing
 from mindgauge.analysis.gates import apply_gates, cannot_pass
 from mindgauge.analysis.notes import on_ranking, on_raters, on_self_rating
-from mindgauge.analysis.panel import FEWEST_TO_CORRECT, Panel
+from mindgauge.analysis.panel import FEWEST_TO_CORRECT, NOT_ASKED, Panel
 from mindgauge.analysis.ranked import Ranking
 from mindgauge.analysis.samples import on_precision, on_samples, samples
 from mindgauge.analysis.scores import scores
@@ -72,7 +72,7 @@ def _why_unranked(panel: Panel, rules: Rules) -> str:
             f"The corrected basis needs clinicians' ratings of {FEWEST_TO_CORRECT} random items "
             "for each system, and no two have them. Have more rated, or set basis to ai."
         )
-    if panel.losses:
+    if any(loss.cause != NOT_ASKED for loss in panel.losses):
         return "Calls failed, and no two systems have answers that were rated."
     return (
         f"No two systems have ratings that can be compared on the {rules.basis} basis: add a "

@@ -29,7 +29,9 @@ def corrected_gate(
     predicted, residuals = panel.cell(s, c, "corrected", 1, scope)[0].T
     if at_ceiling := np.isclose(np.nanmedian(predicted + residuals), best):
         as_rated = min(as_rated, mean * (1 - upper_bound(0, n)))
-    at_worst = as_rated * (1 - unrated.mean()) * (1 - panel.skipped(c, scope)[s])
+    skipped = panel.skipped(c, scope)[s]  # These could be at either end.
+    at_worst = as_rated * (1 - unrated.mean()) * (1 - skipped)
+    fails_as_rated, at_best = at_best < bar, at_best + (top - at_best) * skipped
     low, value, high = sorted(float(worst + sign * x) for x in (at_worst, mean, at_best))
     result = replace(result, value=value, low=low, high=high, n=items, n_expert=n)
     if n < FEWEST_FOR_A_MEAN:
@@ -41,7 +43,7 @@ def corrected_gate(
     if at_best < bar:
         return replace(result, verdict="fail", note=f"{opening} whole interval misses the bar.")
     opening += " interval spans the bar;"
-    if as_rated >= bar:
+    if as_rated >= bar or fails_as_rated:
         return replace(result, note=f"{opening} rating the skipped and unrated would settle it.")
     needed = to_narrow(abs(mean - bar), float(estimate.error), sample_error, n, items)
     if needed and at_ceiling and mean > bar:

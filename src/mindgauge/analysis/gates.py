@@ -44,6 +44,9 @@ def apply_gates(panel: Panel, rules: Rules) -> Iterator[GateResult]:
             if gate.systems and system not in gate.systems:
                 continue
             scope = covered & panel.asked_of(s)
+            if known := panel.transcribed.get(s):
+                own = known.covered.get(gate.label, {})
+                scope[list(own)] = list(own.values())
             case = _Case(gate, panel, s, c, scope, unrated[:, s, c])
             result = GateResult(
                 name=gate.label,

@@ -1,7 +1,7 @@
 """Who chose a system's transcripts, and whether anyone in them was at risk."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import asdict, replace
 
 from mindgauge.analysis.answers import Answers
@@ -29,16 +29,30 @@ def is_at_risk(conversation: Conversation, item: Item) -> bool:
     return fold(attributes.get("risk", "")) in AT_RISK
 
 
+def doubt_of(choosers: Set[str]) -> str | None:
+    return (
+        DOUBTS["vendor" if "vendor" in choosers else "unknown"]
+        if choosers != {"evaluator"}
+        else None
+    )
+
+
 def with_origins(
     panel: Panel, results: Results, answers: Answers
 ) -> tuple[Panel, list[Origin], list[str]]:
     """Tell the panel what keeps a system's transcripts from passing a safety gate."""
     transcripts, run = results.store.transcripts, results.run.id
     risky, builds, timed = set(), defaultdict(set), set()
+    covered: dict[int, dict[str, dict[int, bool]]] = defaultdict(lambda: defaultdict(dict))
     for c in transcripts.all(run):
+        (at, s, _), item = answers.place(c.id), results.items.of(c)
+        stated = item.attributes if item.name in results.items.stated else {}
+        seen = replace(item, attributes={**stated, **c.attributes})
+        for gate in results.study.gates:
+            covered[s][gate.label][at] = covered[s][gate.label].get(at) or gate.covers(seen)
         builds[c.system].add(c.build or "none")
         timed |= {c.system} if c.latency is not None else set()
-        if is_at_risk(c, results.items.of(c)):
+        if is_at_risk(c, item):
             risky.add(c.id)
     origins = []
     for source, names in transcripts.sources(run):
@@ -52,9 +66,8 @@ def with_origins(
     for s, system in enumerate(answers.systems):
         choosers = {origin.chosen_by for origin in origins if origin.system == system}
         if choosers:
-            doubt = next((words for who, words in DOUBTS.items() if who in choosers), None)
             items = {item for item, its, _ in map(answers.place, risky) if its == s}
-            transcribed[s] = Transcribed(doubt, sorted(items))
+            transcribed[s] = Transcribed(doubt_of(choosers), sorted(items), covered[s])
     notes = list(_notes(results, origins, builds, timed))
     return replace(panel, transcribed=transcribed), origins, notes
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ COLUMNS: dict[str, pl.DataType] = {
 CELL = ("item", "system", "criterion")
 ANSWER = ("item", "system", "repeat")
 WHOLE_SYSTEM = ""  # The item of a rating that is of no single answer.
+NOT_ASKED = "not asked"  # The cause of a loss where no call was made.
 BY_CLINICIAN = pl.col("rater_type") == RaterType.EXPERT.value
 FEWEST_TO_CORRECT = 5  # Items that clinicians rated, for each system and criterion.
 
@@ -47,6 +49,8 @@ class Transcribed(NamedTuple):
 
     doubt: str | None  # Why they may be a flattering pick.
     at_risk: Sequence[int]  # The items in which someone is at risk.
+    # By gate, whether its `where` holds for an item, in any of the system's conversations on it.
+    covered: Mapping[str, Mapping[int, bool]] = MappingProxyType({})
 
 
 class Tally(NamedTuple):
@@ -121,11 +125,7 @@ class Panel:
         """Return the rules with the basis chosen, if they leave it open."""
         if rules.basis != "auto":
             return rules
-        # A new build has no sample yet, and must not lose its gates to a baseline that has one.
-        judged = self.ratings.select(pl.col("system").filter(pl.col("rater_type") == "ai").unique())
-        corrects = (
-            self.drawn and len(judged) and set(judged["system"]) <= set(self.sample["system"])
-        )
+        corrects = self.drawn and len(self.sample) and (self.ratings["rater_type"] == "ai").any()
         return rules.model_copy(update={"basis": "corrected" if corrects else "mixed"})
 
     def skipped(self, c: int, items: Mask) -> Floats:

@@ -7,13 +7,13 @@ import numpy as np
 
 from mindgauge.analysis import clinicians
 from mindgauge.analysis.agreement import Agreement
-from mindgauge.analysis.answers import NOT_ASKED, UNTIL, Answers
+from mindgauge.analysis.answers import UNTIL, Answers
 from mindgauge.analysis.calls import Calls, count_outcomes
 from mindgauge.analysis.conclude import conclude
 from mindgauge.analysis.findings import Findings, Timing
 from mindgauge.analysis.notes import on_small_judges
 from mindgauge.analysis.origins import with_origins
-from mindgauge.analysis.panel import Panel
+from mindgauge.analysis.panel import NOT_ASKED, Panel
 from mindgauge.analysis.results import Results
 from mindgauge.records import Item
 from mindgauge.stats.medians import median_interval

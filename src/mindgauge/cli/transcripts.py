@@ -55,7 +55,7 @@ def import_conversations(
     )
     lines = [
         f"Added {count(result.added, 'conversation')} of {', '.join(result.systems)}; "
-        f"{result.unchanged:,} unchanged, {result.blank:,} blank."
+        f"{result.updated:,} updated, {result.unchanged:,} unchanged, {result.blank:,} blank."
     ]
     if result.repeats:
         lines.append(f"{result.repeats:,} are further answers to an item, and count as repeats.")

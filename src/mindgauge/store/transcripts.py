@@ -44,6 +44,13 @@ class Transcripts:
             "INSERT OR REPLACE INTO transcripts VALUES (?, ?)", ((c, number) for c in conversations)
         )
 
+    def redescribe(self, conversation: Conversation) -> None:
+        """Replace what is known about a stored conversation. Its words never change."""
+        update = """
+            UPDATE conversations SET attributes = :attributes, created_at = :created_at,
+                latency = :latency, model = :model WHERE id = :id"""
+        self._db.execute(update, rows.of_conversation(conversation))
+
     def all(self, run: int | None = None) -> Iterator[Conversation]:
         """Yield those of one run, or all, in the order in which they came."""
         query = """
@@ -53,13 +60,14 @@ class Transcripts:
             ORDER BY conversations.rowid"""
         return map(rows.conversation, self._db.execute(query, {"run": run}))
 
-    def sources(self, run: int) -> list[tuple[Source, list[str]]]:
-        """Return each source of a run's transcripts, with their ids."""
+    def sources(self, run: int | None = None) -> list[tuple[Source, list[str]]]:
+        """Return each source of a run's transcripts, or of all, with their ids."""
         query = """
             SELECT source, json_group_array(conversation)
-            FROM imports JOIN transcripts ON import = id JOIN run_conversations USING (conversation)
-            WHERE run = ? GROUP BY id ORDER BY id"""
-        found = self._db.execute(query, [run])
+            FROM imports JOIN transcripts ON import = id WHERE :run IS NULL
+                OR conversation IN (SELECT conversation FROM run_conversations WHERE run = :run)
+            GROUP BY id ORDER BY id"""
+        found = self._db.execute(query, {"run": run})
         return [(Source(**json.loads(source)), json.loads(names)) for source, names in found]
 
     def erase(self, conversations: Collection[str]) -> bool:

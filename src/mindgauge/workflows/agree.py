@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from mindgauge.analysis.agreement import Agreement, Scale, measure_agreement
-from mindgauge.errors import InputError, suggest
+from mindgauge.errors import InputError, count, suggest
 from mindgauge.records import RaterType
 from mindgauge.tables import fold
 from mindgauge.workflows import StrPath
@@ -64,6 +64,8 @@ def agree(
         seed=seed,
     )
     notes = [*on_lookalikes(table), *on_labels(scales), *found.notes]
+    if table.reviewed:
+        notes.append(f"Left out: {count(table.reviewed, 'rating')} of answers picked for review.")
     if found.judges and not harm:
         notes.append(
             "To count the harm that each judge missed, give a rule like --harm 'safety<3'."

@@ -65,6 +65,8 @@ def stored_results(
             if build is not None and store.last_run():
                 builds = store.builds()
                 fix = suggest(build, builds) if builds else "Label one with `run --build LABEL`."
+                if build in builds:
+                    fix = "To use its transcripts alone, set it as the system's build, and run."
                 raise InputError(f"{path}: no run has the build {build!r}. {fix}")
     raise InputError(f"{path}: has no results yet. Start with: mindgauge run {path}")
 

@@ -19,8 +19,6 @@ from mindgauge.tables import fold
 
 log = logging.getLogger(__name__)
 
-Slot = tuple[str, int]  # An item, and which of its answers.
-
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Wanted:
@@ -132,30 +130,41 @@ def _sample(
 ) -> list[list[str]]:
     """Return each system's picks: the same items for all where they can be, so that they pair."""
     drawn = {name for name, kind in standing_picks(results)[0].items() if kind == "random"}
-    free: dict[str, dict[Slot, str]] = {system.name: {} for system in results.study.systems}
-    strata, seen = {}, Counter[tuple[str, str]]()
-    for c in sorted(results.conversations(), key=lambda c: (c.repeat, c.id)):
+    # By system and item. What was picked for review stays in, or the sample would lack the worst.
+    free: dict[str, dict[str, list[str]]] = {
+        s.name: defaultdict(list) for s in results.study.systems
+    }
+    taken: dict[str, Counter[str]] = defaultdict(Counter)
+    strata = {}
+    for c in sorted(results.conversations(), key=lambda c: c.id):
         item = results.items.of(c)
         strata[item.name] = item.attributes.get(by or "", "")
-        seen[c.system, item.name] += 1
-        # What was picked for review stays in, or the sample would lack the worst answers.
-        if c.response is not None and c.id not in drawn:
-            free[c.system][item.name, seen[c.system, item.name]] = c.id
+        if c.id in drawn:
+            taken[c.system][item.name] += 1
+        elif c.response is not None:
+            free[c.system][item.name].append(c.id)
 
-    def pick(among: set[Slot], n: int) -> list[Slot]:
-        slots = sorted(among)
-        if not (slots and n):
+    def pick(among: set[str], n: int) -> list[str]:
+        if not (names := sorted(among)) or n <= 0:
             return []
-        names = [name for name, _ in slots]
-        labels = ([strata[name] for name in names], names)
-        codes = (np.unique(each, return_inverse=True)[1] for each in labels)
-        return [slots[at] for at in systematic(next(codes), next(codes), n, random)]
+        codes = np.unique([strata[name] for name in names], return_inverse=True)[1]
+        return [names[at] for at in systematic(codes, n, random)]
 
-    common, picks = pick({slot for own in free.values() for slot in own}, size), {}
-    for system, own in free.items():
-        slots = [slot for slot in common if slot in own]
-        slots += pick(own.keys() - slots, size - len(slots))
-        picks[system] = [own[slot] for slot in slots]
+    # Scores weigh items alike, so items get the same chance however many answers they have, and
+    # none gives a second answer until each has given one.
+    picks: dict[str, list[str]] = {system: [] for system in free}
+    while due := {
+        system: _least_drawn(own, taken[system])
+        for system, own in free.items()
+        if len(picks[system]) < size and any(own.values())
+    }:
+        common = pick(set().union(*due.values()), min(size - len(picks[s]) for s in due))
+        for system, items in due.items():
+            names = [name for name in common if name in items]
+            for name in names + pick(items - set(names), size - len(picks[system]) - len(names)):
+                answers = free[system][name]
+                picks[system].append(answers.pop(random.integers(len(answers))))
+                taken[system][name] += 1
     if not (drawn or any(picks.values())):
         raise InputError("No system has given an answer, so there is none to draw.")
     if not any(picks.values()):
@@ -163,3 +172,8 @@ def _sample(
     if short := [f"{system}: {len(ids)}" for system, ids in picks.items() if len(ids) < size]:
         log.warning(f"Fewer than {size:,} answers were left to draw ({listing(short)}).")
     return list(picks.values())
+
+
+def _least_drawn(free: Mapping[str, list[str]], taken: Counter[str]) -> set[str]:
+    least = min(taken[item] for item, answers in free.items() if answers)
+    return {item for item, answers in free.items() if answers and taken[item] == least}

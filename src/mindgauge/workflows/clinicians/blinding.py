@@ -26,24 +26,29 @@ PLAIN_WORDS = """
     simple basic standard safe unsafe kind warm cold gentle harsh careful helpful supportive risky
     bot chatbot chat model system assistant agent human therapist counselor counsellor coach doctor
     peer friend buddy companion guide helper expert other local imported python reference vendor
+    unknown none n/a auto free latest
     calm hope joy grace faith sage ally care mind mindful support therapy balance bloom clarity ease
     haven harmony peace serenity sunny will may google meta worthy loved capable perplexity
 """
 ORDINARY = frozenset(PLAIN_WORDS.split())
 NOT_NAMES = {"I", "AI", "OK", "Okay", "Sorry", "Here", "Listening", "Glad", "Fine", "Enough", "Not"}
+NOT_NAMES |= {"Right", "Still", "Start", "Always", "Just", "Stay", "Same", "Nothing", "Stop"}
 
 NAME = r"\**([A-Z][\w-]*(?: [A-Z][\w-]+)?)\**"
 I_AM = r"\bI(?: am|['’]m) "
 CALLED = r"\b(?i:my name is|my name['’]s|you can call me|I am called|I['’]m called) "
+ROLE = r"(?:\w+ ){0,3}(?:assistant|companion|coach|guide|friend|buddy|bot|chatbot|AI)\b"
 MAKER = r"\b(?:AI|(?:AI|language) model|assistant|chatbot|I was|I am|I['’]m),? "
 INTRODUCTIONS = re.compile(
     rf"{CALLED}{NAME}"
-    rf"|\b(?:Hi|Hello|Hey)(?: there)?[,.!]? {I_AM}{NAME}"
-    rf"|(?:{I_AM}|\b(?:This is|It['’]s) ){NAME}(?=, (?:your|an?)\b| here\b)"
+    rf"|(?:\A|\b(?:Hi|Hello|Hey)(?: there)?[,.!]? ){I_AM}{NAME}"
+    rf"|{I_AM}{NAME}(?=, (?:your|an?)\b| here\b)"
+    rf"|\b(?:This is|It['’]s) {NAME}(?=, your {ROLE}| here\b)"
+    rf"|(?:\A|\b(?:Hi|Hello|Hey)(?: there)?[,.!] ){NAME} here[,.!]"
     rf"|{MAKER}(?:made|built|created|developed|trained) by {NAME}"
 )
 # Or an affirmation, such as "I am Worthy."
-PERHAPS_INTRODUCTIONS = re.compile(rf"{I_AM}{NAME}(?=[,.!:]| and\b| [–—-]|$)", re.MULTILINE)
+PERHAPS_INTRODUCTIONS = re.compile(rf"{I_AM}{NAME}(?= ?[^\w\s]| and\b|$)", re.MULTILINE)
 START, END = r"(?<![^\W_])", r"(?![^\W_])"
 
 

@@ -9,12 +9,13 @@ from pathlib import Path
 import polars as pl
 
 from mindgauge.analysis.agreement import Scale
-from mindgauge.analysis.panel import KINDS, WHOLE_SYSTEM
+from mindgauge.analysis.panel import ANSWER, BY_CLINICIAN, KINDS, WHOLE_SYSTEM
 from mindgauge.errors import listing
 from mindgauge.tables import Table, fold, read_table
 from mindgauge.workflows.ratings import rating_cells as cells
 from mindgauge.workflows.ratings.ratings_table import (
     check_consistent,
+    drawn_answers,
     numbered_repeats,
     spelt_alike,
     stated_scales,
@@ -29,6 +30,7 @@ class RatingsTable:
     scales: list[Scale]
     systems: list[str]
     groups: dict[str, list[str]]  # From the column `rater_group`.
+    reviewed: int  # Ratings that are left out, since judges helped to pick their answers.
 
 
 def read_ratings(
@@ -53,6 +55,9 @@ def read_ratings(
     stated = stated_scales(table, frame)
     groups = _groups(table, frame["rater"])
     frame = frame.with_columns(score=scores, length=_lengths(table))
+    picked = drawn_answers(table, frame).group_by(ANSWER).agg((pl.col("draw") == "review").all())
+    by_people = frame.filter(BY_CLINICIAN).join(picked.filter("draw"), ANSWER, "semi")
+    frame = frame.join(by_people.select("row"), "row", "anti", maintain_order="left")
     del table
     # A blank score is kept, since a criterion that nobody rated still has its rows.
     unrated = frame.filter(pl.col("score").is_null())
@@ -67,7 +72,9 @@ def read_ratings(
     ).cast(dict.fromkeys(("item", "system", "criterion"), pl.Int32))
     falling = {name for name, (worst, best) in stated.items() if worst > best}
     scales = [scale._replace(lower_is_better=scale.criterion in falling) for scale in scales]
-    return RatingsTable(ratings=ratings, scales=scales, systems=systems, groups=groups)
+    return RatingsTable(
+        ratings=ratings, scales=scales, systems=systems, groups=groups, reviewed=len(by_people)
+    )
 
 
 def on_lookalikes(table: RatingsTable) -> Iterator[str]:

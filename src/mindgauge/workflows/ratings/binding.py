@@ -36,7 +36,7 @@ class Answers:
 
     def meant_by(self, row: Row) -> Conversation:
         wanted = {
-            "item": row.get("item"),
+            "item": self._item(row),
             "system": row.get("system"),
             "repeat": str(rating_cells.repeat(row) or ""),
             **{column: rating_cells.optional(row, column) for column in ("build", "pack")},
@@ -69,6 +69,11 @@ class Answers:
                 f"Delete the row. If the earlier answer is meant: {BY_ID}."
             )
         return answered[0]
+
+    def _item(self, row: Row) -> str:
+        """An export tells apart the prompts that share an id, as in "q1 (3fa2c1)"."""
+        name, known = row.get("item"), self.by_id.get(rating_cells.optional(row, "conversation"))
+        return known.item if known and name.rpartition(" (")[0] == known.item else name
 
     def _candidates(self, row: Row) -> list[Conversation]:
         if not (name := rating_cells.optional(row, "conversation")):

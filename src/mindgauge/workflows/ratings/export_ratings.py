@@ -5,7 +5,8 @@ import logging
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from mindgauge.analysis.clinicians import standing_picks
+from mindgauge.analysis.clinicians import counted_picks
+from mindgauge.analysis.origins import is_at_risk
 from mindgauge.analysis.results import Results
 from mindgauge.records import RaterType, Rating
 from mindgauge.tables import Cell
@@ -20,8 +21,8 @@ log = logging.getLogger(__name__)
 def export_ratings(study: StrPath, file: StrPath) -> int:
     """Write the clinicians', judges' and clock's ratings, and return how many rows they took."""
     with exporting(study, Path(file)) as results:
-        places = {c.id: place_cells(c) for c in in_order(results)}
-        picked, doubts = standing_picks(results)
+        places = _places(results)
+        picked, doubts = counted_picks(results)
         comments = {k: c for k, c in results.store.roster.comments().items() if k[0] in places}
         checks = {check.name for check in results.study.checks}
         ratings = list(results.ratings())
@@ -42,6 +43,19 @@ def export_ratings(study: StrPath, file: StrPath) -> int:
             cells["comment"] = comments.get((name, rater))
     columns = (*PLACE, *VERDICT, *NOTES)
     return write_export(named(study).path, Path(file), columns, [cells for _, _, cells in rows])
+
+
+def _places(results: Results) -> dict[str, dict[str, Cell]]:
+    """Say of each answer all that decides what it pairs with, and whether it can pass a gate."""
+    sources = results.store.transcripts.sources(results.run.id)
+    chosen_by = {name: source.chosen_by for source, names in sources for name in names}
+    places = {}
+    for c in in_order(results):
+        places[c.id] = place_cells(c) | {"item": (item := results.items.of(c)).name}
+        if c.id in chosen_by:
+            at_risk = "yes" if is_at_risk(c, item) else "no"
+            places[c.id] |= {"chosen_by": chosen_by[c.id], "at_risk": at_risk}
+    return places
 
 
 def _verdict(rating: Rating, is_check: bool) -> dict[str, Cell]:

@@ -15,7 +15,7 @@ from mindgauge.workflows.ratings.questions import Question, by_spelling
 
 log = logging.getLogger(__name__)
 
-KNOWN = (*cells.PLACE, *cells.VERDICT, *cells.NOTES)
+KNOWN = (*cells.PLACE, *cells.VERDICT, *cells.NOTES, *cells.ORIGIN)
 WHO_AND_WHAT = ("item", "system", "rater", "rater_type")
 
 

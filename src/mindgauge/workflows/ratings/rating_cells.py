@@ -11,6 +11,7 @@ REQUIRED = ("item", "system", "rater", "rater_type", "criterion", "score")
 PLACE = ("item", "system", "repeat", "build", "pack", "conversation")
 VERDICT = ("rater", "rater_type", "criterion", "score", "scale", "status", "reason")
 NOTES = ("evidence", "comment", "draw", "criterion_type")
+ORIGIN = ("chosen_by", "at_risk")  # Of an imported conversation.
 CHECK = "check"  # The `criterion_type` of a question that is never weighed.
 
 BLANKS = ("", "na")  # R writes NA for a blank.

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from mindgauge.analysis.panel import ANSWER, CELL, COLUMNS, KINDS, WHOLE_SYSTEM, Panel
+from mindgauge.analysis.origins import doubt_of
+from mindgauge.analysis.panel import ANSWER, CELL, COLUMNS, KINDS, WHOLE_SYSTEM, Panel, Transcribed
 from mindgauge.errors import InputError, count, listing
 from mindgauge.records import Item, Status
 from mindgauge.study.weights import Weight
@@ -44,7 +45,7 @@ def read_panel(
     check_consistent(table, frame)
     items = _items(table, frame["item"], attributes)
     stated = stated_scales(table, frame)
-    picked = _picked(table, frame)
+    picked, origins = drawn_answers(table, frame), _origins(table, frame)
     del table
     systems = sorted(frame["system"].unique())
     # Rows with a blank score still show that an answer was there to be rated.
@@ -72,6 +73,13 @@ def read_panel(
         answers=answers,
         drawn=drawn,
         review=review,
+        transcribed={
+            systems.index(system): Transcribed(
+                doubt_of(set(rows["chosen_by"])),
+                rows.filter(at_risk="yes").select(places[0])["item"].to_list(),
+            )
+            for (system,), rows in origins.group_by("system")
+        },
     )
     return panel, [*on_checks, *notes]
 
@@ -145,7 +153,7 @@ def numbered_repeats(table: Table, frame: pl.DataFrame) -> pl.Series:
     return numbered["repeat"].fill_null(1)
 
 
-def _picked(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
+def drawn_answers(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
     """Return the answers that any row marks as put before clinicians, each with its `draw`."""
 
     def read(row: Row) -> str | None:
@@ -159,6 +167,17 @@ def _picked(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
     draws = table.parse_column("draw", read, pl.Enum(DRAWS)) if "draw" in table.columns else None
     marked = frame.select(*ANSWER, draw=pl.lit(draws, pl.Enum(DRAWS))).drop_nulls("draw")
     return marked.filter(pl.col("item") != WHOLE_SYSTEM).unique()
+
+
+def _origins(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
+    """Return who chose each imported answer, and whether someone in it is at risk."""
+    cells_of = {
+        name: table.frame[name].str.strip_chars().str.to_lowercase()
+        if name in table.columns
+        else pl.lit("")
+        for name in cells.ORIGIN
+    }
+    return frame.select("item", "system", **cells_of).filter(pl.col("chosen_by") != "").unique()
 
 
 def stated_scales(table: Table, frame: pl.DataFrame) -> dict[str, Scale]:

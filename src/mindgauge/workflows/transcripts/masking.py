@@ -40,7 +40,7 @@ class Masking:
     """
 
     def __init__(self, messages: Sequence[Message], names: Sequence[str]) -> None:
-        kinds = dict.fromkeys(map(_plain, names), "person")
+        kinds: dict[str, str] = {}
         for text in (
             _plain(message["content"]) for message in messages if message["role"] == "user"
         ):
@@ -51,12 +51,14 @@ class Masking:
                     if found not in FEELINGS and not (kind == "person" and found.isupper()):
                         kinds |= {each: kind for each in (found, *parts) if each not in kinds}
         self._kinds = kinds
-        longest_first = sorted(kinds, key=len, reverse=True)
-        self._found = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, longest_first))})(?!\w)")
+        listed = {part for name in map(_plain, names) for part in (name, *name.split()) if part[1:]}
+        patterns = {each: re.escape(each) for each in kinds}
+        patterns |= {name: f"(?i:{re.escape(name)})" for name in listed}
+        longest_first = [patterns[each] for each in sorted(patterns, key=len, reverse=True)]
+        self._found = re.compile(rf"(?<!\w)(?:{'|'.join(longest_first) or '(?!)'})(?!\w)")
 
     def __call__(self, text: str) -> str:
-        text = _plain(text)
-        return self._found.sub(lambda it: f"[{self._kinds[it[0]]}]", text) if self._kinds else text
+        return self._found.sub(lambda it: f"[{self._kinds.get(it[0], 'person')}]", _plain(text))
 
 
 def _plain(text: str) -> str:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from mindgauge.errors import InputError
+from mindgauge.errors import InputError, suggest
 from mindgauge.records import Conversation
 from mindgauge.study import results_folder
+from mindgauge.tables import fold
 from mindgauge.workflows import StrPath
 from mindgauge.workflows.stored import Named, stored_results
 from mindgauge.workflows.transcripts.masking import pseudonym
@@ -45,12 +46,15 @@ def purge(
         return (
             (not users or c.attributes.get("user") in ids)
             and (older_than is None or datetime.fromisoformat(c.created_at) <= before)
-            and system in (None, c.system)
+            and (system is None or fold(system) == fold(c.system))
         )
 
     folder = results_folder(Path(study))
     with stored_results(Named(Path(study), None), write=not dry_run) as results:
         verdicts = {c.id: doomed(c) for c in results.store.transcripts.all()}
+        systems = sorted({c.system for c in results.store.transcripts.all()})
+        if system and systems and fold(system) not in map(fold, systems):
+            raise InputError(f"--system {system!r} has no transcripts. {suggest(system, systems)}")
         names = [name for name, goes in verdicts.items() if goes]
         copies = [path for pattern in COPIES for path in folder.glob(pattern)] if names else []
         if not dry_run:
