@@ -41,7 +41,10 @@ def load(tmp_path):
         (STUDY + "items: gone.csv", "line 8: there is no file .*gone.csv"),
         (STUDY + "  - {name: ours, provider: local, model: m}", "line 8: 'ours' is a duplicate"),
         (STUDY + "  - {name: b, model: m}", r"line 8: systems\[2\] has no provider"),
-        (STUDY.replace("openai", "opnai"), "line 5: .*'opnai', an unknown provider.*openai, local"),
+        (
+            STUDY.replace("openai", "opnai"),
+            "line 5: .*'opnai', an unknown provider.*openai, anthropic",
+        ),
         (STUDY.replace("    model: bot-7\n", ""), r"line 4: systems\[1\].model is missing"),
         (STUDY.replace("http://", ""), "line 7: .*base_url is not a web address"),
         (STUDY.replace("selcai", "selkai"), "line 2: 'selkai' is neither.*Did you mean 'selcai'"),

@@ -97,7 +97,8 @@ class Contest:
             gap, error = self.leads.mean[leader, rival], self.leads.error[leader, rival]
             ahead = (self.draws[:, leader] > self.draws[:, rival] + TIE).mean()
             # The share of resamples won is read as a lead of so many standard errors.
-            for lead, level in ((gap, LEAD_LEVEL), (ndtri(ahead) * error, 2 * SURE - 1)):
+            as_lead = ndtri(ahead) * error if error else gap
+            for lead, level in ((gap, LEAD_LEVEL), (as_lead, 2 * SURE - 1)):
                 sizes.append(
                     to_narrow(lead, error, of_sample[leader, rival], sampled, self.n, level)
                     if sampled and of_sample is not None

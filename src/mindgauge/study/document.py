@@ -48,10 +48,13 @@ class Document:
             raise self._error(1, "is nested too deeply, or an alias holds itself.") from None
 
     def at(self, *place: str | int) -> str:
-        """Name the line of a value, or else of the nearest value around it."""
+        return f"{self.path}, line {self.line(*place)}"
+
+    def line(self, *place: str | int) -> int:
+        """Return the line of a value, or else of the nearest value around it."""
         while place and place not in self._lines:
             place = place[:-1]
-        return f"{self.path}, line {self._lines[place]}"
+        return self._lines[place]
 
     def _error(self, line: int, problem: str) -> InputError:
         return InputError(f"{self.path}, line {line}: {problem}")

@@ -53,7 +53,7 @@ def validate(document: Document, schema: type[Schema]) -> Schema:
         return schema.model_validate(document.data)
     except ValidationError as error:
         faults = [fault for fault in error.errors() if not _follows_from_another(fault)]
-    refuse([_explain(fault, document, schema) for fault in faults])
+    refuse([words for _, words in sorted(_explain(fault, document, schema) for fault in faults)])
     raise AssertionError("a failed validation has at least one fault")
 
 
@@ -74,7 +74,8 @@ def _follows_from_another(fault: ErrorDetails) -> bool:
     return emptied or fault["type"] == "default_factory_not_called"
 
 
-def _explain(fault: ErrorDetails, document: Document, schema: type[BaseModel]) -> str:
+def _explain(fault: ErrorDetails, document: Document, schema: type[BaseModel]) -> tuple[int, str]:
+    """Return a fault's line, and its message."""
     place = [step for step in fault["loc"] if step != "[key]"]
     if len(place) > 2 and place[0] in ("systems", "judges"):
         schema = PROVIDERS[str(place.pop(2))]
@@ -84,7 +85,8 @@ def _explain(fault: ErrorDetails, document: Document, schema: type[BaseModel]) -
     if fault["type"] == "union_tag_invalid":
         place.append("provider")
     name = "".join(f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in place)
-    return f"{document.at(*place)}: {name.lstrip('.')} {_problem(fault, schema)}"
+    words = f"{document.at(*place)}: {name.lstrip('.')} {_problem(fault, schema)}"
+    return document.line(*place), words
 
 
 def _problem(fault: ErrorDetails, schema: type[BaseModel]) -> str:
