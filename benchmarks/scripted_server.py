@@ -1,4 +1,4 @@
-"""A fast OpenAI-compatible server on loopback, and the helpers that measure a client against it."""
+"""A fast OpenAI-compatible server on loopback, and the means to measure a client against it."""
 
 import json
 import os
