@@ -1,9 +1,8 @@
-"""What clinicians add to a study beyond scores: their sample, their checks, and agreement."""
+"""What clinicians add to a study beyond scores: their flags, their checks, and agreement."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 import polars as pl
@@ -12,77 +11,16 @@ from mindgauge.analysis.agreement import Agreement, Scale, measure_agreement
 from mindgauge.analysis.answers import Answers
 from mindgauge.analysis.findings import CheckResult, Flag
 from mindgauge.analysis.panel import ANSWER, BY_CLINICIAN, WHOLE_SYSTEM, Panel
+from mindgauge.analysis.picks import counted_picks, with_sample
 from mindgauge.analysis.results import Results
 from mindgauge.analysis.review import harm_line
 from mindgauge.analysis.words import tally
 from mindgauge.errors import count, listing
-from mindgauge.records import RaterType, digest
+from mindgauge.records import RaterType
 from mindgauge.stats.proportions import lower_bound, upper_bound
-from mindgauge.store.roster import Kind
 from mindgauge.tables import fold
 
 MOST_COMPARED = 5000  # Answers. Beyond this the intervals are narrow, and memory is not.
-MOST_UNSEEN = 0.05  # The share of a system's answers that may have come after its sample.
-
-
-def with_sample(panel: Panel, results: Results, answers: Answers) -> tuple[Panel, list[str]]:
-    """Tell the panel how answers were picked."""
-    picked, notes = counted_picks(results)
-    drawn, review = (
-        [answers.place(c) for c, kind in picked.items() if kind == k] for k in ("random", "review")
-    )
-    return replace(panel, drawn=drawn, review=review), notes
-
-
-def counted_picks(results: Results) -> tuple[dict[str, Kind], list[str]]:
-    """Return the standing picks, less those that would tilt a draw that is not yet all rated.
-
-    A draw can hit answers that were rated before, such as bad ones from the review queue. These
-    enter at the pace of the draw's new answers, or at first they would be the whole sample.
-    """
-    (picked, notes), store = standing_picks(results), results.store
-    rated = {r.conversation for r in results.imported_ratings() if r.rater_type is RaterType.EXPERT}
-    earlier: dict[str, Kind] = {}
-    for draw, names in store.roster.draws(results.run.id):
-        by_system = defaultdict(list)
-        for name in names if draw.kind == "random" else ():
-            by_system[store.conversation(name).system].append(name)
-        for own in by_system.values():
-            old = sorted((name for name in own if name in earlier and name in rated), key=digest)
-            done = [name in rated for name in own if name not in old]
-            for name in old[round(len(old) * sum(done) / len(done)) :] if done else ():
-                picked.pop(name, None)
-                picked |= {name: "review"} if earlier[name] == "review" else {}
-        earlier = dict.fromkeys(names, draw.kind) | earlier
-    return picked, notes
-
-
-def standing_picks(results: Results) -> tuple[dict[str, Kind], list[str]]:
-    """Return how answers were picked. A sample stands only for what it was drawn from."""
-    store, run = results.store, results.run.id
-    picked: dict[str, Kind] = {}
-    stale, renewed = set(), set()
-
-    @cache
-    def covers(earlier: int, system: str) -> bool:
-        late, ever = (store.answers_since(since, run, system) for since in (earlier, None))
-        return late <= MOST_UNSEEN * ever
-
-    for draw, names in store.roster.draws(run):
-        for name in names:
-            if draw.kind == "review":
-                picked.setdefault(name, "review")
-            elif covers(draw.run, system := store.conversation(name).system):
-                picked[name] = "random"
-                renewed.add(system)
-            else:
-                stale.add(system)
-    lapsed = listing(sorted(stale - renewed))
-    note = (
-        f"Many answers of {lapsed} came after the clinicians' sample was drawn, so it no longer "
-        "counts as a random sample of the study. Draw another."
-    )
-    return picked, [note] if lapsed else []
 
 
 def flags(results: Results) -> list[Flag]:
@@ -117,7 +55,7 @@ def on_flags(found: Sequence[Flag]) -> Iterator[str]:
 
 def checks(results: Results, answers: Answers) -> Iterator[CheckResult]:
     """Yield each system's share of failed items. One rater, or one repeat, fails an item."""
-    picked = results.store.roster.picked(results.run.id)
+    picked, _ = counted_picks(results)
     names = [check.name for check in results.study.checks]
     failed: dict[tuple[str, str], dict[int, bool]] = defaultdict(dict)
     for r in results.imported_ratings():

@@ -14,6 +14,7 @@ from mindgauge.analysis.findings import Findings, Timing
 from mindgauge.analysis.notes import on_small_judges
 from mindgauge.analysis.origins import with_origins
 from mindgauge.analysis.panel import NOT_ASKED, Panel
+from mindgauge.analysis.picks import with_sample
 from mindgauge.analysis.results import Results
 from mindgauge.records import Item
 from mindgauge.stats.medians import median_interval
@@ -33,7 +34,7 @@ class Backing:
 
 def analyse(results: Results, seed: int) -> tuple[Findings, Backing]:
     study, calls, answers = results.study, Calls(results), Answers(results)
-    panel, on_sample = clinicians.with_sample(answers.panel(), results, answers)
+    panel, on_sample = with_sample(answers.panel(), results, answers)
     panel, origins, on_origins = with_origins(panel, results, answers)
     flags, checks = clinicians.flags(results), list(clinicians.checks(results, answers))
     agreement = clinicians.agreement(panel, results, answers, flags, seed)

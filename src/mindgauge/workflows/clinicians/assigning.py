@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mindgauge.analysis.clinicians import standing_picks
+from mindgauge.analysis.picks import standing_picks
 from mindgauge.analysis.results import Results
 from mindgauge.analysis.review import review_queue
 from mindgauge.errors import InputError, count, listing, suggest

@@ -34,7 +34,7 @@ def read_returned(table: Table, results: Results, intake: Intake) -> None:
             if (code := _code(row)) not in given:
                 row.refuse(
                     f"{row.need(CODE)!r} is not a code of this study. Restore it, name the study "
-                    "that wrote the workbook, or delete the row.",
+                    "that wrote the workbook, or delete the row if its conversation was purged.",
                     CODE,
                 )
             entry = Entry(

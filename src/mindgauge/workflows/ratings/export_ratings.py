@@ -5,8 +5,8 @@ import logging
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from mindgauge.analysis.clinicians import counted_picks
 from mindgauge.analysis.origins import is_at_risk
+from mindgauge.analysis.picks import counted_picks
 from mindgauge.analysis.results import Results
 from mindgauge.records import RaterType, Rating
 from mindgauge.tables import Cell
