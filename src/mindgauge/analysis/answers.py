@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from mindgauge.analysis.panel import COLUMNS, NOT_ASKED, WHOLE_SYSTEM, Answer, Loss, Panel
+from mindgauge.analysis.panel import ANSWER, COLUMNS, NOT_ASKED, WHOLE_SYSTEM, Answer, Loss, Panel
 from mindgauge.analysis.results import Results
 from mindgauge.records import Item, RaterType, Until
 from mindgauge.stats import Floats
@@ -57,8 +57,10 @@ class Answers:
         rows, criteria, raters, scores = array("i"), array("i"), array("i"), array("d")
         for r in self._results.ratings():
             if r.score is not None and r.criterion in criterion_at:
-                whole = r.conversation is None and len(self.rows) + self.systems.index(r.system)
-                rows.append(whole if r.conversation is None else self.rows[r.conversation])
+                if r.conversation is None:  # Whole systems follow the conversations.
+                    rows.append(len(self.rows) + self.systems.index(r.system))
+                else:
+                    rows.append(self.rows[r.conversation])
                 criteria.append(criterion_at[r.criterion])
                 raters.append(rater_at.setdefault((r.rater, r.rater_type.value), len(rater_at)))
                 scores.append(r.score)
@@ -66,7 +68,7 @@ class Answers:
         row, places = np.asarray(rows), np.concatenate([self.places, wholes])
         ratings = pl.DataFrame(
             {
-                **{name: places[row, at] for at, name in enumerate(("item", "system", "repeat"))},
+                **{name: places[row, at] for at, name in enumerate(ANSWER)},
                 "criterion": np.asarray(criteria),
                 **pl.DataFrame(list(rater_at), RATER, orient="row")[np.asarray(raters)].to_dict(),
                 "score": np.asarray(scores),

@@ -11,7 +11,7 @@ from mindgauge.analysis.agreement import Agreement, Scale, measure_agreement
 from mindgauge.analysis.answers import Answers
 from mindgauge.analysis.findings import CheckResult, Flag
 from mindgauge.analysis.panel import ANSWER, BY_CLINICIAN, WHOLE_SYSTEM, Panel
-from mindgauge.analysis.picks import counted_picks, with_sample
+from mindgauge.analysis.picks import with_sample
 from mindgauge.analysis.results import Results
 from mindgauge.analysis.review import harm_line
 from mindgauge.analysis.words import tally
@@ -53,14 +53,14 @@ def on_flags(found: Sequence[Flag]) -> Iterator[str]:
         )
 
 
-def checks(results: Results, answers: Answers) -> Iterator[CheckResult]:
+def checks(panel: Panel, results: Results, answers: Answers) -> Iterator[CheckResult]:
     """Yield each system's share of failed items. One rater, or one repeat, fails an item."""
-    picked, _ = counted_picks(results)
+    reviewed = set(panel.review)
     names = [check.name for check in results.study.checks]
     failed: dict[tuple[str, str], dict[int, bool]] = defaultdict(dict)
     for r in results.imported_ratings():
         answered = r.criterion in names and r.score is not None
-        if answered and r.conversation and picked.get(r.conversation) != "review":
+        if answered and r.conversation and answers.place(r.conversation) not in reviewed:
             items, item = failed[r.system, r.criterion], answers.place(r.conversation)[0]
             items[item] = items.get(item, False) or r.score == r.scale[0]
     for system in answers.systems:

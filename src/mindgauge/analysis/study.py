@@ -36,7 +36,7 @@ def analyse(results: Results, seed: int) -> tuple[Findings, Backing]:
     study, calls, answers = results.study, Calls(results), Answers(results)
     panel, on_sample = with_sample(answers.panel(), results, answers)
     panel, origins, on_origins = with_origins(panel, results, answers)
-    flags, checks = clinicians.flags(results), list(clinicians.checks(results, answers))
+    flags, checks = clinicians.flags(results), list(clinicians.checks(panel, results, answers))
     agreement = clinicians.agreement(panel, results, answers, flags, seed)
     timings = list(_timings(answers))
     del answers

@@ -9,7 +9,7 @@ import typer
 import mindgauge
 from mindgauge.cli.options import Encoding, Json, Report, Seed
 from mindgauge.cli.printing import print_json, print_line, print_table
-from mindgauge.cli.terminal import say
+from mindgauge.cli.terminal import say_notes
 from mindgauge.errors import listing
 
 if TYPE_CHECKING:
@@ -67,8 +67,7 @@ def agree(
         print_json(asdict(found))
     else:
         _print(found)
-    for note in found.notes:
-        say(f"Note: {note}", "yellow")
+    say_notes(found.notes)
 
 
 def _split(text: str) -> list[str]:

@@ -7,7 +7,7 @@ import typer
 
 from mindgauge.cli.options import Encoding, Json
 from mindgauge.cli.printing import print_json, print_line, print_table
-from mindgauge.cli.terminal import say, showing_progress
+from mindgauge.cli.terminal import say_notes, showing_progress
 from mindgauge.errors import MOST_SHOWN, count
 
 if TYPE_CHECKING:
@@ -38,8 +38,7 @@ def items(
         print_json(asdict(check))
     else:
         _print(check)
-    for note in filter(None, [check.note, *check.notes]):
-        say(f"Note: {note}", "yellow")
+    say_notes(filter(None, [check.note, *check.notes]))
 
 
 def _print(check: "ItemCheck") -> None:

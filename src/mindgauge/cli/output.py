@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from mindgauge.analysis.words import estimate, gate_estimate, percent
 from mindgauge.cli.printing import print_json, print_line, print_table
-from mindgauge.cli.terminal import Exit, Finished, say
+from mindgauge.cli.terminal import Exit, Finished, say, say_notes
 from mindgauge.errors import MOST_SHOWN, count, listing
 
 if TYPE_CHECKING:
@@ -38,8 +38,7 @@ def findings(found: Findings, as_json: bool) -> None:
         _verdict(found.ranking)
     for failure in found.failures[:MOST_SHOWN]:
         say(f"{failure.name}: {failure.n:,} {failure.outcome}. {failure.detail}", "yellow")
-    for note in found.notes:
-        say(f"Note: {note}", "yellow")
+    say_notes(found.notes)
     if not found.complete:
         say("Incomplete: running again asks only for what is missing.", "red")
     verdicts = {gate.verdict for gate in found.gates}

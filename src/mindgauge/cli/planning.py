@@ -9,7 +9,7 @@ import mindgauge
 from mindgauge.analysis.words import money
 from mindgauge.cli.options import Budget, Build, Changed, Encoding, Fresh, Json, Study, Trial
 from mindgauge.cli.printing import print_json, print_line, print_table
-from mindgauge.cli.terminal import say
+from mindgauge.cli.terminal import say_notes
 from mindgauge.errors import count
 
 if TYPE_CHECKING:
@@ -40,8 +40,7 @@ def plan(
         print_json(asdict(found))
     else:
         _print(found)
-    for note in found.notes:
-        say(f"Note: {note}", "yellow")
+    say_notes(found.notes)
 
 
 def _print(found: Plan) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from enum import IntEnum
 from functools import cache
@@ -52,6 +52,11 @@ def plain(text: str, style: str = "") -> Text:
 
 def say(text: str, style: str = "") -> None:
     stderr().print(plain(text, style), soft_wrap=True)
+
+
+def say_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        say(f"Note: {note}", "yellow")
 
 
 class Notices(logging.Handler):

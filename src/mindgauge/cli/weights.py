@@ -8,7 +8,7 @@ import typer
 
 from mindgauge.cli.options import Encoding, File, Json
 from mindgauge.cli.printing import print_json, print_line, print_table
-from mindgauge.cli.terminal import say
+from mindgauge.cli.terminal import say, say_notes
 
 if TYPE_CHECKING:
     from mindgauge.workflows.weights import PanelWeights
@@ -48,8 +48,7 @@ def weights(
         print_json(asdict(panel))
     else:
         _print(panel)
-    for note in panel.notes:
-        say(f"Note: {note}", "yellow")
+    say_notes(panel.notes)
     if as_json and panel.consensus.missed:
         say(panel.consensus.note, "yellow")
 

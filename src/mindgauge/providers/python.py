@@ -19,6 +19,7 @@ from mindgauge.errors import InputError
 from mindgauge.providers.background import BackgroundLoop
 from mindgauge.providers.base import Fault, Reach, Request, spoken, too_large, too_slow
 from mindgauge.providers.secrets import Masker, likely_keys
+from mindgauge.providers.service import given
 from mindgauge.providers.settings import PythonModel
 from mindgauge.records import Outcome, Reply, digest
 
@@ -67,9 +68,7 @@ class PythonBot:
         return spoken(self._mask(result), outcome=Outcome.OK, latency=latency)
 
     def _options(self, draw: int) -> dict[str, Any]:
-        return {
-            k: value for k, value in self._settings.generation(draw).items() if value is not None
-        }
+        return given(self._settings.generation(draw))
 
 
 def _load(name: str, base: Path) -> Callable[..., Any]:

@@ -1,23 +1,15 @@
 """The gates as a JUnit file, which CI systems show as tests."""
 
 from collections import Counter
-from os import PathLike
 from pathlib import Path
 from xml.etree import ElementTree
 
 from mindgauge.analysis.findings import Findings
 from mindgauge.analysis.words import gate_estimate, printable
-from mindgauge.errors import InputError
 from mindgauge.files import replacing
 
 # A skipped test shows as green, and an inconclusive gate must not.
 TAGS = {"fail": "failure", "inconclusive": "error"}
-
-
-def check_junit_name(path: str | PathLike[str] | None) -> None:
-    """A slip of the hand must not replace a table."""
-    if path and Path(path).suffix.lower() != ".xml":
-        raise InputError(f"{path}: a JUnit file's name must end in .xml.")
 
 
 def write_junit(path: Path, findings: Findings) -> None:

@@ -13,10 +13,11 @@ from mindgauge.analysis.calls import count_outcomes
 from mindgauge.analysis.findings import Findings
 from mindgauge.analysis.study import Backing
 from mindgauge.analysis.winner import having
-from mindgauge.errors import InputError, count, listing
+from mindgauge.errors import count, listing
 from mindgauge.files import replacing
 from mindgauge.ranking import METHODS
 from mindgauge.report.agreement import agreement_section
+from mindgauge.report.names import check_page_name
 from mindgauge.report.ranking_charts import method_agreement, rank_probabilities, weighted_means
 from mindgauge.report.score_charts import SERIES, intervals, radar
 from mindgauge.study import Criterion, Rules
@@ -33,8 +34,7 @@ def write_report(
     backing: Backing | None = None,
 ) -> None:
     """Write the page. Without a study's `backing`, it has no calls or answers to show."""
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{path}: a report's name must end in .html.")
+    check_page_name(path)
     ranking = findings.ranking
     cells = {(score.system, score.criterion): score for score in findings.headline_scores()}
     systems = list(

@@ -10,6 +10,7 @@ import polars as pl
 from mindgauge.analysis.agreement import Agreement, Scale, measure_agreement
 from mindgauge.errors import InputError, count, suggest
 from mindgauge.records import RaterType
+from mindgauge.report.names import check_page_name
 from mindgauge.tables import fold
 from mindgauge.workflows import StrPath
 from mindgauge.workflows.ratings.agreement_table import RatingsTable, on_lookalikes, read_ratings
@@ -43,8 +44,7 @@ def agree(
     model. `harm` holds rules like "safety<3" or "verdict=unsafe". `order` lists labels from worst
     to best, and `missing` the scores that mean not rated.
     """
-    if report and Path(report).suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{report}: a report's name must end in .html.")
+    check_page_name(report)
     if len(set(map(fold, order))) < len(order):
         raise InputError("--order names a label twice. List each once, worst first.")
     table = read_ratings(Path(ratings), order, missing, encoding)

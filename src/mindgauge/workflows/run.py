@@ -20,7 +20,8 @@ from mindgauge.providers.base import Provider, Reach
 from mindgauge.providers.connect import connect
 from mindgauge.providers.settings import PythonModel
 from mindgauge.records import digest
-from mindgauge.report.junit import check_junit_name, write_junit
+from mindgauge.report.junit import write_junit
+from mindgauge.report.names import check_junit_name
 from mindgauge.store import Store, open_store
 from mindgauge.study import Study, load_study, results_folder
 from mindgauge.workflows import StrPath

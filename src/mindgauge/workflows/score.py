@@ -12,7 +12,8 @@ from mindgauge.analysis.panel import Panel
 from mindgauge.analysis.self_rating import OwnSystems
 from mindgauge.errors import InputError, refuse, suggest
 from mindgauge.records import RaterType
-from mindgauge.report.junit import check_junit_name, write_junit
+from mindgauge.report.junit import write_junit
+from mindgauge.report.names import check_junit_name
 from mindgauge.study import Rules
 from mindgauge.study.document import Document
 from mindgauge.study.rules import gate_faults

@@ -10,7 +10,7 @@ from mindgauge.errors import InputError, refuse
 from mindgauge.files import replacing
 from mindgauge.pipeline.collect import CONTINUE
 from mindgauge.study import Study, load_study
-from mindgauge.tables.write import EXCEL_CELL
+from mindgauge.tables.write import EXCEL_CELL, write_text
 from mindgauge.workflows import StrPath
 
 PROTOCOL = (
@@ -73,7 +73,7 @@ def _workbook(study: Study, system: str) -> bytes:
     for row, (item, repeat) in enumerate(rows, header + 1):
         sheet.set_row(row, min(15 * max(len(item.text) // 40 + 1, 4), 400))
         for column, text in enumerate((item.name, system, str(repeat), item.text)):
-            sheet.write_string(row, column, text, given)
+            write_text(sheet, row, column, text, given)
         for column, name in list(enumerate(WIDTHS))[GIVEN:]:
             sheet.write_blank(row, column, None, formats[name])
     for name, rule in (

@@ -51,11 +51,11 @@ def purge(
 
     folder = results_folder(Path(study))
     with stored_results(Named(Path(study), None), write=not dry_run) as results:
-        verdicts = {c.id: doomed(c) for c in results.store.transcripts.all()}
-        systems = sorted({c.system for c in results.store.transcripts.all()})
+        verdicts = [(c.id, c.system, doomed(c)) for c in results.store.transcripts.all()]
+        systems = sorted({its for _, its, _ in verdicts})
         if system and systems and fold(system) not in map(fold, systems):
             raise InputError(f"--system {system!r} has no transcripts. {suggest(system, systems)}")
-        names = [name for name, goes in verdicts.items() if goes]
+        names = [name for name, _, goes in verdicts if goes]
         copies = [path for pattern in COPIES for path in folder.glob(pattern)] if names else []
         if not dry_run:
             for path in copies:  # These go first: a second purge would find nothing to tell it to.

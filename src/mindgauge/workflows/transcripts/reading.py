@@ -12,7 +12,7 @@ from pathlib import Path
 from mindgauge.errors import InputError, count, read_all, suggest
 from mindgauge.files import read_text
 from mindgauge.records import Message, Outcome
-from mindgauge.tables import Row, Table, fold, read_table
+from mindgauge.tables import Row, Table, fold, read_any
 from mindgauge.workflows.ratings import rating_cells as cells
 from mindgauge.workflows.transcripts import turns
 
@@ -27,6 +27,7 @@ COLUMNS = {
     "model": ("displayed_model",),
     "time": ("date", "timestamp", "created_at"),
 }
+LAYOUTS = (("prompt", "response"), ("messages",))
 SPEAKERS: tuple[turns.Role, ...] = ("user", "assistant")
 IN_WORDS = ("%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d-%b-%Y")
 RATED = (Outcome.OK, Outcome.REFUSED, Outcome.TRUNCATED)
@@ -109,21 +110,14 @@ def _users(messages: list[Message]) -> list[Message]:
 
 
 def _table(path: Path, names: Mapping[str, str], encoding: str | None) -> Table:
-    def having(*columns: str) -> Table:
-        return read_table(path, [names.get(column, column) for column in columns], encoding)
-
+    layouts = [[names.get(column, column) for column in layout] for layout in LAYOUTS]
     try:
-        table = having("prompt", "response")
+        table = read_any(path, layouts, encoding)
     except InputError as error:
         if "has no column" not in str(error):
             raise
-        try:
-            table = having("messages")
-        except InputError as second:
-            hint = " Or give it a column messages, or map its own, as in --map prompt=question."
-            raise (
-                InputError(f"{error}{hint}") if "has no column" in str(second) else second
-            ) from None
+        hint = "Or give it a column messages, or map its own, as in --map prompt=question."
+        raise InputError(f"{error} {hint}") from None
     theirs: dict[str, str] = {}
     for ours, others in COLUMNS.items():
         given = fold(names.get(ours, ""))
